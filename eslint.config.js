@@ -1,0 +1,43 @@
+import js from '@eslint/js';
+import nx from '@nx/eslint-plugin';
+import { defineConfig } from 'eslint/config';
+import ts from 'typescript-eslint';
+
+const infrastructure = ['@prisma/*', 'pg', 'bullmq', 'ioredis', 'fastify', '@trpc/*'];
+const libraries = ['contracts', 'compute', 'model', 'formats', 'platform'];
+
+const layers = [
+  { sourceTag: 'contracts', onlyDependOnLibsWithTags: [], bannedExternalImports: infrastructure },
+  { sourceTag: 'compute', onlyDependOnLibsWithTags: ['contracts'], bannedExternalImports: infrastructure },
+  {
+    sourceTag: 'model',
+    onlyDependOnLibsWithTags: ['contracts', 'compute', 'model'],
+    bannedExternalImports: infrastructure,
+  },
+  { sourceTag: 'formats', onlyDependOnLibsWithTags: ['contracts'], bannedExternalImports: infrastructure },
+  { sourceTag: 'platform', onlyDependOnLibsWithTags: ['contracts', 'platform'] },
+  { sourceTag: 'app', onlyDependOnLibsWithTags: libraries },
+  { sourceTag: 'cli', onlyDependOnLibsWithTags: [...libraries, 'app'] },
+];
+
+export default defineConfig(
+  { ignores: ['dist', '.nx', '.cache', 'libs/store/src/generated'] },
+  js.configs.recommended,
+  ts.configs.recommended,
+  { files: ['**/*.js'], languageOptions: { globals: { process: 'readonly', console: 'readonly' } } },
+  {
+    files: ['{apps,libs}/*/src/**/*.ts'],
+    extends: [ts.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { project: './tsconfig.json' } },
+    plugins: { '@nx': nx },
+    rules: {
+      '@nx/enforce-module-boundaries': [
+        'error',
+        { depConstraints: layers, checkDynamicDependenciesExceptions: ['@tandem/.*'] },
+      ],
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      // An async method that implements an asynchronous interface need not await anything.
+      '@typescript-eslint/require-await': 'off',
+    },
+  },
+);

@@ -1,0 +1,98 @@
+import { z } from 'zod';
+import { LIMITS } from './limits';
+import type { Artifacts } from './release';
+
+/** Text that a PostgreSQL column returns as it was given. */
+const storable = z
+  .string()
+  .refine((text) => !text.includes('\0') && text.isWellFormed(), 'contains a NUL character or half a surrogate pair');
+
+export const idSchema = storable.min(1, 'is empty').max(LIMITS.idCharacters);
+export const collectionNameSchema = z
+  .string()
+  .regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,63}$/u, 'must be up to 64 letters, digits, dots, dashes and underscores');
+
+/** `en`, `eng` and `en-GB` all become `en`. */
+export const languageSchema = z
+  .string()
+  .regex(/^[a-z]{2,3}([-_][a-z0-9]{2,8})*$/i, 'must be a language code such as en, de or zh')
+  .transform((code) => new Intl.Locale(code.split(/[-_]/)[0]).language ?? 'und');
+
+const scalarSchema = z.union([z.string(), z.number(), z.boolean()]);
+
+export const documentSchema = z.strictObject({
+  id: idSchema,
+  fields: z
+    .record(z.string(), z.string())
+    .refine(
+      (fields) => Object.values(fields).reduce((sum, text) => sum + text.length, 0) <= LIMITS.documentCharacters,
+      `hold more than ${LIMITS.documentCharacters} characters`,
+    ),
+  attributes: z.record(z.string(), z.union([scalarSchema, z.array(scalarSchema)])).optional(),
+  language: languageSchema.optional(),
+  group: idSchema.optional(),
+});
+export type Document = z.infer<typeof documentSchema>;
+
+export const SPLITS = ['train', 'dev', 'test'] as const;
+export const splitSchema = z.enum(SPLITS);
+export type Split = z.infer<typeof splitSchema>;
+
+export const queryTextSchema = storable.max(LIMITS.queryCharacters);
+export const querySchema = z.strictObject({ id: idSchema, text: queryTextSchema, split: splitSchema.optional() });
+export type Query = z.infer<typeof querySchema>;
+
+export const judgmentSchema = z.strictObject({
+  queryId: idSchema,
+  documentId: idSchema,
+  grade: z.int().min(-1000).max(1000),
+  /** Where the judgment was read, such as `qrels/train.tsv:12`. Errors quote it; it is not stored. */
+  source: z.string().max(4096).optional(),
+});
+export type Judgment = z.infer<typeof judgmentSchema>;
+
+/** One piece of a write. Each item replaces the stored one with its id. */
+export const batchSchema = z.object({
+  documents: z.array(documentSchema).max(LIMITS.batchItems).default([]),
+  queries: z.array(querySchema).max(LIMITS.batchItems).default([]),
+  judgments: z.array(judgmentSchema).max(LIMITS.batchItems).default([]),
+});
+export type Batch = z.infer<typeof batchSchema>;
+
+/** Grades by document id. */
+export type Grades = ReadonlyMap<string, number>;
+
+export interface JudgedQuery extends Query {
+  grades: Grades;
+}
+
+/** A document as of a sequence number. `document` is null once it is deleted. */
+export interface Change {
+  id: string;
+  seq: number;
+  document: Document | null;
+  /** Identifies the text that is embedded, and so the document's vectors. */
+  textKey: string;
+}
+
+export function fieldText(document: Document, field: string): string {
+  return Object.hasOwn(document.fields, field) ? document.fields[field] : '';
+}
+
+/** What the encoder reads: the fields in the collection's order. */
+export function embeddedText(document: Document, fields: readonly string[]): string {
+  return fields
+    .map((field) => fieldText(document, field).trim())
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** Where a collection's indexes come from. It lets the model libs follow the database without knowing of it. */
+export interface CollectionSource {
+  artifacts: Artifacts;
+  changesAfter(seq: number): AsyncIterable<Change[]>;
+  savedIndex(): Promise<{ artifact: string; seq: number } | undefined>;
+  saveIndex(saved: { artifact: string; seq: number }): Promise<void>;
+  /** The artifacts of an encoder's vector segments, less the first `count`. */
+  segmentsAfter(fingerprint: string, count: number): Promise<string[]>;
+}

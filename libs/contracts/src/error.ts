@@ -1,0 +1,20 @@
+/** What went wrong, in tRPC's words, so that the server can pass a code on unchanged. */
+export type ErrorCode = 'BAD_REQUEST' | 'NOT_FOUND' | 'CONFLICT' | 'PRECONDITION_FAILED' | 'INTERNAL_SERVER_ERROR';
+
+/** A failure whose message is written for the user: it names the place and the cause. */
+export class TandemError extends Error {
+  override readonly name = 'TandemError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
+  return error instanceof Error ? error.message : String(error);
+}

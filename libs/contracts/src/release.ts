@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import { languageSchema } from './collection';
+import { LIMITS } from './limits';
+import { methodSchema } from './search';
+
+/** An artifact's key is the SHA-256 of its bytes. */
+export const artifactKeySchema = z.string().regex(/^[0-9a-f]{64}$/);
+
+/** A checkpoint: artifact keys by their path in the sentence-transformers folder. */
+export const checkpointFilesSchema = z.record(z.string().regex(/^([\w-]+\/)?\w[\w.-]*$/), artifactKeySchema);
+export type CheckpointFiles = z.infer<typeof checkpointFilesSchema>;
+
+export const hubIdSchema = z.string().regex(/^(\w[\w.-]*\/)?\w[\w.-]*$/, 'must be a Hugging Face id: owner/name');
+export const precisionSchema = z.enum(['fp32', 'int8']);
+export type Precision = z.infer<typeof precisionSchema>;
+
+/** What is fixed when a collection is made. Whatever is left out is detected or has a default. */
+export const collectionSettingsSchema = z.strictObject({
+  fields: z
+    .array(z.string().min(1))
+    .min(1)
+    .max(LIMITS.fields)
+    .refine((names) => new Set(names).size === names.length, 'name a field twice')
+    .optional(),
+  language: languageSchema.optional(),
+  /** A Hugging Face id, `none`, or an uploaded folder. */
+  model: z.union([hubIdSchema, z.object({ name: z.string().max(200), files: checkpointFilesSchema })]).optional(),
+  precision: precisionSchema.optional(),
+  maxChunks: z.int().min(1).max(4096).optional(),
+});
+export type CollectionSettings = z.infer<typeof collectionSettingsSchema>;
+
+const encoderSpecSchema = z.object({
+  /** The pretrained model that the checkpoint is, or descends from. */
+  name: z.string(),
+  files: checkpointFilesSchema,
+  precision: precisionSchema,
+  maxChunks: z.int(),
+  /** Equal fingerprints give equal vectors for equal text. */
+  fingerprint: z.string(),
+});
+export type EncoderSpec = z.infer<typeof encoderSpecSchema>;
+
+const lexicalSpecSchema = z.object({
+  language: z.string(),
+  k1: z.number(),
+  fields: z.array(z.object({ name: z.string(), weight: z.number(), b: z.number() })),
+});
+export type LexicalSpec = z.infer<typeof lexicalSpecSchema>;
+
+/** Everything that decides a ranking. */
+export const releaseSpecSchema = z.object({
+  version: z.literal(1),
+  lexical: lexicalSpecSchema,
+  encoder: encoderSpecSchema.nullable(),
+  method: methodSchema,
+  alpha: z.number(),
+  qdapS: z.object({ head: artifactKeySchema }).optional(),
+  qdapL: z.object({ head: artifactKeySchema, encoder: encoderSpecSchema }).optional(),
+  /** Lists the keys of the queries that this release, or one it descends from, learned from. */
+  learnedFrom: artifactKeySchema.optional(),
+});
+export type ReleaseSpec = z.infer<typeof releaseSpecSchema>;
+
+/** Immutable bytes by the hash of their content. */
+export interface Artifacts {
+  put(bytes: Uint8Array): Promise<string>;
+  get(key: string): Promise<Uint8Array>;
+}
+
+export function putJson(artifacts: Artifacts, value: unknown): Promise<string> {
+  return artifacts.put(new TextEncoder().encode(JSON.stringify(value)));
+}
+
+export async function getJson<T>(artifacts: Artifacts, key: string): Promise<T> {
+  return JSON.parse(new TextDecoder().decode(await artifacts.get(key))) as T;
+}
+
+/** The keys of the queries that a release learned from. */
+export async function learnedQueries(artifacts: Artifacts, { learnedFrom }: ReleaseSpec): Promise<Set<string>> {
+  return new Set(learnedFrom ? await getJson<string[]>(artifacts, learnedFrom) : []);
+}
