@@ -1,0 +1,58 @@
+import { createHash } from 'node:crypto';
+import type { Artifacts, CheckpointFiles, EncoderSpec } from '@tandem/contracts';
+import { weightShapes } from '../architecture';
+import { Tokenizer } from '../tokenizer';
+import { type EncoderConfig, readConfig, type ReadFile, unsupported } from './config';
+import { readSafetensors, type Weights, writeSafetensors } from './safetensors';
+
+export interface Checkpoint {
+  config: EncoderConfig;
+  tokenizer: Tokenizer;
+  weights: Weights;
+}
+
+export const WEIGHTS_FILE = 'model.safetensors';
+
+/** Models saved with a task head nest the encoder, and the first BERTs name their gains differently. */
+function plainName(name: string): string {
+  return name
+    .replace(/^(bert|roberta)\./, '')
+    .replace(/\.gamma$/, '.weight')
+    .replace(/\.beta$/, '.bias');
+}
+
+async function required(read: ReadFile, path: string): Promise<Uint8Array> {
+  const bytes = await read(path);
+  if (!bytes) throw unsupported(`${path} is missing.`);
+  return bytes;
+}
+
+export async function loadCheckpoint(read: ReadFile): Promise<Checkpoint> {
+  const config = await readConfig(read);
+  const tokenizer = await Tokenizer.parse(await required(read, 'tokenizer.json'), config);
+  const stored = Object.entries(readSafetensors(await required(read, WEIGHTS_FILE)));
+  const weights = Object.fromEntries(stored.map(([name, tensor]) => [plainName(name), tensor]));
+  for (const [name, shape] of Object.entries(weightShapes(config))) {
+    if (!weights[name]) throw unsupported(`${WEIGHTS_FILE} has no ${name}.`);
+    if (shape.some((length, axis) => length !== undefined && length !== weights[name].shape[axis])) {
+      throw unsupported(`${name} in ${WEIGHTS_FILE} does not have the shape that config.json gives.`);
+    }
+  }
+  return { config, tokenizer, weights };
+}
+
+export function storedFiles(artifacts: Artifacts, files: CheckpointFiles): ReadFile {
+  return async (path) => (Object.hasOwn(files, path) ? artifacts.get(files[path]) : undefined);
+}
+
+/** The files hold the weights, pooling and prefixes, so their hashes cover all of those. */
+export function encoderSpec({ name, files, precision, maxChunks }: Omit<EncoderSpec, 'fingerprint'>): EncoderSpec {
+  const identity = JSON.stringify([Object.entries(files).sort(), precision, maxChunks]);
+  return { name, files, precision, maxChunks, fingerprint: createHash('sha256').update(identity).digest('hex') };
+}
+
+/** Stores new weights for an encoder. Its other files are shared with the original. */
+export async function storeWeights(artifacts: Artifacts, base: EncoderSpec, weights: Weights): Promise<EncoderSpec> {
+  const key = await artifacts.put(writeSafetensors(weights));
+  return encoderSpec({ ...base, files: { ...base.files, [WEIGHTS_FILE]: key } });
+}

@@ -1,0 +1,11 @@
+export * from './architecture';
+export * from './checkpoint/checkpoint';
+export type { EncoderConfig, ReadFile } from './checkpoint/config';
+export { readConfig } from './checkpoint/config';
+export * from './checkpoint/folder';
+export * from './checkpoint/prefixes';
+export * from './checkpoint/safetensors';
+export * from './serving/encoder';
+export type { Tokenizer, Tokens } from './tokenizer';
+export * from './vector-index';
+export * from './vector-segment';

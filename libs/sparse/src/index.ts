@@ -1,0 +1,3 @@
+export * from './analyser';
+export * from './detect-language';
+export * from './inverted-index';

@@ -1,0 +1,98 @@
+import { aligned } from '@tandem/contracts';
+
+export interface StoredPostings {
+  terms: string[];
+  lengths: Uint32Array;
+  words: Uint32Array;
+}
+
+/** A posting is two 32-bit words: the document's ordinal, then the field's number above the term's frequency. */
+export const FIELD_SHIFT = 26;
+export const FREQUENCY_MASK = 2 ** FIELD_SHIFT - 1;
+
+/**
+ * Every term's postings, in one typed array. A list that outgrows its place moves to the end with twice the room,
+ * so appending is cheap, a list is always contiguous, and there is no object for each term.
+ */
+export class Postings {
+  private readonly numbers = new Map<string, number>();
+  private readonly starts: number[] = [];
+  private readonly lengths: number[] = [];
+  private readonly capacities: number[] = [];
+  private words = new Uint32Array(1024);
+  private end = 0;
+
+  static load({ terms, lengths, words }: StoredPostings): Postings {
+    const postings = new Postings();
+    postings.words = new Uint32Array(aligned(words));
+    new Uint32Array(aligned(lengths)).forEach((length, i) => {
+      postings.register(terms[i], length);
+      postings.end += length;
+    });
+    return postings;
+  }
+
+  /** Counts one occurrence. Documents, and the fields of each, must come in order. */
+  count(term: string, ordinal: number, field: number): void {
+    const number = this.numbers.get(term) ?? this.register(term, 0);
+    const length = this.lengths[number];
+    const last = this.starts[number] + length - 2;
+    if (length && this.words[last] === ordinal && this.words[last + 1] >>> FIELD_SHIFT === field) {
+      this.words[last + 1]++;
+      return;
+    }
+    if (length === this.capacities[number]) this.relocate(number);
+    const at = this.starts[number] + length;
+    this.words[at] = ordinal;
+    this.words[at + 1] = (field << FIELD_SHIFT) | 1;
+    this.lengths[number] += 2;
+  }
+
+  /** Valid until the next write. */
+  of(term: string): Uint32Array | undefined {
+    const number = this.numbers.get(term);
+    if (number === undefined) return undefined;
+    return this.words.subarray(this.starts[number], this.starts[number] + this.lengths[number]);
+  }
+
+  /** A copy without slack, with each ordinal replaced by its entry in `renumbered`, or dropped where that is -1. */
+  packed(renumbered: Int32Array): StoredPostings {
+    const terms: string[] = [];
+    const lengths: number[] = [];
+    const words = new Uint32Array(this.lengths.reduce((a, b) => a + b, 0));
+    let end = 0;
+    for (const term of this.numbers.keys()) {
+      const list = this.of(term)!;
+      const start = end;
+      for (let i = 0; i < list.length; i += 2) {
+        if (renumbered[list[i]] < 0) continue;
+        words[end++] = renumbered[list[i]];
+        words[end++] = list[i + 1];
+      }
+      if (end === start) continue;
+      terms.push(term);
+      lengths.push(end - start);
+    }
+    return { terms, lengths: Uint32Array.from(lengths), words: words.subarray(0, end) };
+  }
+
+  private register(term: string, length: number): number {
+    this.numbers.set(term, this.starts.length);
+    this.lengths.push(length);
+    this.capacities.push(length);
+    return this.starts.push(this.end) - 1;
+  }
+
+  private relocate(number: number): void {
+    const capacity = Math.max(2, this.capacities[number] * 2);
+    if (this.end + capacity > this.words.length) {
+      const grown = new Uint32Array(Math.ceil((this.end + capacity) * 1.5));
+      grown.set(this.words);
+      this.words = grown;
+    }
+    this.words.copyWithin(this.end, this.starts[number], this.starts[number] + this.lengths[number]);
+    this.starts[number] = this.end;
+    this.capacities[number] = capacity;
+    this.end += capacity;
+  }
+}
