@@ -1,0 +1,26 @@
+import { type Grades, idsOf, maxBy, mean } from '@tandem/contracts';
+import { ndcgAt10 } from '@tandem/evaluation';
+import type { Mix } from './hybrid';
+
+export const ALPHAS = Array.from({ length: 101 }, (_, i) => i / 100);
+
+const SMOOTHING_REACH = 3;
+
+/** A query's nDCG@10 at each of `ALPHAS`. */
+export function alphaCurve(mix: Mix, grades: Grades): number[] {
+  return ALPHAS.map((alpha) => ndcgAt10(idsOf(mix(alpha, 10)), grades));
+}
+
+/** The best alpha for one query, known only with its judgments. No choice of alpha can beat it. */
+export function oracleAlpha(curve: readonly number[]): number {
+  return ALPHAS[maxBy([...curve.keys()], (i) => curve[i])];
+}
+
+/** The best alpha for all the queries. The mean curve is smoothed, and a tie goes to the middle of the plateau. */
+export function fitAlpha(curves: readonly (readonly number[])[]): number {
+  const means = ALPHAS.map((_, i) => mean(curves.map((curve) => curve[i])));
+  const smooth = means.map((_, i) => mean(means.slice(Math.max(0, i - SMOOTHING_REACH), i + SMOOTHING_REACH + 1)));
+  const peak = Math.max(...smooth);
+  const best = ALPHAS.filter((_, i) => smooth[i] > peak - 1e-9);
+  return best[Math.floor(best.length / 2)];
+}

@@ -1,0 +1,4 @@
+export * from './alpha';
+export * from './hybrid';
+export * from './normalisers';
+export * from './score-table';

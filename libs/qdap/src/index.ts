@@ -1,0 +1,4 @@
+export * from './head';
+export * from './loss';
+export * from './predictor';
+export * from './target';

@@ -1,0 +1,33 @@
+import { aligned, binaryFormat, maxBy } from '@tandem/contracts';
+import { ALPHAS } from '@tandem/fusion';
+
+/** A trained head as one affine map from a query's vector to a logit for each alpha. */
+export interface AlphaPredictor {
+  matrix: Float32Array;
+  bias: Float32Array;
+}
+
+const format = binaryFormat<AlphaPredictor>('qdap-head', 1);
+
+export function alphaLogits({ matrix, bias }: AlphaPredictor, vector: Float32Array): number[] {
+  return ALPHAS.map((_, bin) => {
+    let logit = bias[bin];
+    for (let i = 0; i < vector.length; i++) logit += matrix[bin * vector.length + i] * vector[i];
+    return logit;
+  });
+}
+
+/** The most likely alpha. The distribution is nearly flat, so its mean would always lie near the middle. */
+export function predictAlpha(predictor: AlphaPredictor, vector: Float32Array): number {
+  const logits = alphaLogits(predictor, vector);
+  return ALPHAS[maxBy([...logits.keys()], (bin) => logits[bin])];
+}
+
+export function encodePredictor(predictor: AlphaPredictor): Uint8Array {
+  return format.encode(predictor);
+}
+
+export function decodePredictor(bytes: Uint8Array): AlphaPredictor {
+  const { matrix, bias } = format.decode(bytes);
+  return { matrix: new Float32Array(aligned(matrix)), bias: new Float32Array(aligned(bias)) };
+}

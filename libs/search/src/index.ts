@@ -1,0 +1,4 @@
+export * from './evaluate';
+export * from './indexes';
+export * from './replica';
+export * from './searcher';
