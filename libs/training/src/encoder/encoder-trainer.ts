@@ -1,0 +1,184 @@
+import type {
+  AdamWOptions,
+  Computation,
+  Device,
+  DeviceTensor,
+  HostTensor,
+  Named,
+  Program,
+  Random,
+} from '@tandem/compute';
+import {
+  AdamW,
+  differentiate,
+  disposeAll,
+  mapNamed,
+  prefixed,
+  scalar,
+  unitRows,
+  unprefixed,
+  upload,
+  zeros,
+} from '@tandem/compute';
+import { TandemError } from '@tandem/contracts';
+import {
+  type Checkpoint,
+  type EncoderConfig,
+  TOKEN_TABLE,
+  type Tokens,
+  type Weights,
+  weightShapes,
+} from '@tandem/dense';
+import * as tf from '@tensorflow/tfjs';
+import { dropoutChoices, dropoutMasks } from './dropout';
+import { encodePass } from './packed-encoder';
+import { type Layout, pack, type Slots } from './packing';
+import { UsedVocabulary } from './vocabulary';
+
+/** A scalar loss of a batch's unit vectors, one row a slot. */
+export type Objective = (vectors: tf.Tensor, labels: Named<tf.Tensor>, weights: Named<tf.Tensor>) => tf.Tensor;
+
+export interface TrainingBatch {
+  slots: Slots;
+  labels: Named<HostTensor>;
+}
+
+export interface TrainerOptions {
+  device: Device;
+  checkpoint: Pick<Checkpoint, 'config' | 'weights'>;
+  /** Every sequence that a batch may hold. */
+  sequences: readonly Tokens[];
+  objective: Objective;
+  /** The objective's own weights, which train with the encoder. */
+  head?: Weights;
+  dropout: number;
+  random: Random;
+  rateFactor?: AdamWOptions['rateFactor'];
+}
+
+const OPTIMISER = { weightDecay: 0.01, maxGradientNorm: 1 };
+const MIN_ROW_LENGTH = 64;
+
+/** One pass, forward and backward. Its own slots are encoded; the other passes' come from `cached`. */
+function backward(config: EncoderConfig, objective: Objective, head: Weights): Computation {
+  return (inputs) => {
+    let vectors!: tf.Tensor;
+    const { value: loss, gradients } = differentiate(unprefixed('weight/', inputs), (weights) => {
+      vectors = tf.keep(encodePass(config, weights, inputs));
+      return objective(unitRows(tf.add(vectors, inputs.cached)), unprefixed('label/', inputs), weights);
+    });
+    // Every pass sees the whole loss, and so the head's whole gradient.
+    const kept = mapNamed(gradients, (gradient, name) =>
+      tf.add(inputs[`sum/${name}`], name in head ? tf.div(gradient, inputs.passes) : gradient),
+    );
+    const fetched = { loss, vectors: tf.clone(vectors) };
+    vectors.dispose();
+    return { kept, fetched };
+  };
+}
+
+/** Trains all of an encoder's layers on any objective, with a batch of any size in the memory of one pass. */
+export class EncoderTrainer {
+  private readonly forward: Program;
+  private readonly backward: Program;
+
+  private constructor(
+    private readonly options: TrainerOptions,
+    private readonly layout: Layout,
+    private readonly vocabulary: UsedVocabulary,
+    private readonly optimiser: AdamW,
+    private readonly constants: { blank: Named<DeviceTensor>; masks: Named<DeviceTensor> },
+  ) {
+    const { device, checkpoint, objective, head = {} } = options;
+    this.forward = device.compile((inputs) => ({
+      fetched: { vectors: encodePass(checkpoint.config, unprefixed('weight/', inputs), inputs) },
+    }));
+    this.backward = device.compile(backward(checkpoint.config, objective, head));
+  }
+
+  static async create(options: TrainerOptions): Promise<EncoderTrainer> {
+    const { device, checkpoint, sequences, head, dropout, random, rateFactor } = options;
+    const longest = sequences.reduce((most, { length }) => Math.max(most, length), MIN_ROW_LENGTH);
+    const rowLength = Math.ceil(longest / 16) * 16;
+    const layout = { rowLength, rowsPerPass: Math.max(1, Math.floor(device.tokensPerPass / rowLength)) };
+    const vocabulary = new UsedVocabulary(checkpoint.weights[TOKEN_TABLE], sequences);
+    const used = mapNamed(weightShapes(checkpoint.config), (_, name) => checkpoint.weights[name]);
+    const weights = { ...used, [TOKEN_TABLE]: vocabulary.compactTable(), ...head };
+    const widths = { hidden: checkpoint.config.width, attention: rowLength };
+    return new EncoderTrainer(
+      options,
+      layout,
+      vocabulary,
+      await AdamW.create(device, weights, { ...OPTIMISER, rateFactor }),
+      {
+        blank: await upload(
+          device,
+          mapNamed(weights, ({ shape }) => zeros(shape)),
+        ),
+        masks: await upload(device, dropout ? dropoutMasks(dropout, widths, random) : {}),
+      },
+    );
+  }
+
+  /**
+   * Gradient caching (Gao et al., 2021): the passes are first encoded without gradients, and then each is replayed,
+   * with gradients, against the others' vectors. The first needs no such preview, since its replay supplies it.
+   */
+  async gradients({ slots, labels }: TrainingBatch): Promise<{ loss: number; gradients: Named<DeviceTensor> }> {
+    const { checkpoint, dropout, random } = this.options;
+    const { config } = checkpoint;
+    const shared = { ...prefixed('weight/', this.optimiser.weights), ...this.constants.masks };
+    const renumbered = slots.map((ids) => ids && this.vocabulary.renumber(ids));
+    const passes = pack(renumbered, this.layout, config).map((pass) => ({
+      ...shared,
+      ...pass,
+      ...(dropout ? dropoutChoices(pass, config, random) : {}),
+    }));
+
+    const vectors: Float32Array[] = [];
+    for (let i = 1; i < passes.length; i++) vectors[i] = (await this.forward(passes[i])).fetched.vectors;
+
+    let sums = this.constants.blank;
+    let loss = 0;
+    for (const [i, pass] of passes.entries()) {
+      const cached = zeros([slots.length, config.width]);
+      vectors.forEach((others, j) => j !== i && others.forEach((value, at) => (cached.data[at] += value)));
+      const extras = {
+        cached,
+        passes: scalar(passes.length),
+        ...prefixed('label/', labels),
+        ...prefixed('sum/', sums),
+      };
+      const { fetched, kept } = await this.backward({ ...pass, ...extras });
+      if (i > 0) disposeAll(sums);
+      sums = kept;
+      vectors[i] = fetched.vectors;
+      loss = fetched.loss[0];
+    }
+    return { loss, gradients: sums };
+  }
+
+  /** Returns the batch's loss before the update. */
+  async step(batch: TrainingBatch, rate: number): Promise<number> {
+    const { loss, gradients } = await this.gradients(batch);
+    const norm = await this.optimiser.step(gradients, rate);
+    if (Number.isFinite(loss + norm)) return loss;
+    throw new TandemError('PRECONDITION_FAILED', 'Training diverged: the loss is not finite. Lower the learning rate.');
+  }
+
+  /** The weights as they stand: the encoder's whole checkpoint, and the head. */
+  async snapshot(): Promise<{ encoder: Weights; head: Weights }> {
+    const { checkpoint, head = {} } = this.options;
+    const trained = await this.optimiser.download();
+    trained[TOKEN_TABLE] = this.vocabulary.fullTable(trained[TOKEN_TABLE]);
+    return {
+      encoder: mapNamed(checkpoint.weights, (original, name) => trained[name] ?? original),
+      head: mapNamed(head, (_, name) => trained[name]),
+    };
+  }
+
+  dispose(): void {
+    this.optimiser.dispose();
+    Object.values(this.constants).forEach(disposeAll);
+  }
+}

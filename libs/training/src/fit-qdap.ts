@@ -1,0 +1,104 @@
+import type { Device, HostTensor, Named, Random } from '@tandem/compute';
+import { AdamW, differentiate, prefixed, shuffled, unprefixed, zeros } from '@tandem/compute';
+import { inGroupsOf } from '@tandem/contracts';
+import type { Checkpoint, Tokens, Weights } from '@tandem/dense';
+import { ALPHAS } from '@tandem/fusion';
+import { type AlphaPredictor, headFolder, headLogits, initialHead, qdapLoss, qdapTarget } from '@tandem/qdap';
+import * as tf from '@tensorflow/tfjs';
+import { EncoderTrainer, type Objective } from './encoder/encoder-trainer';
+import { Schedule } from './schedule';
+
+const BATCH_SIZE = 32;
+const HEAD_RATE = 1e-2;
+const ENCODER_RATE = 5e-5;
+const SMALL = { epochs: 10, minSteps: 100 };
+const LARGE = { epochs: 3, minSteps: 20 };
+
+interface QdapOptions<Input> {
+  device: Device;
+  /** Each query with its nDCG@10 at every alpha. */
+  queries: readonly { input: Input; curve: readonly number[] }[];
+  temperature: number;
+  random: Random;
+}
+
+const objective: Objective = (vectors, { targets, shares }, weights) =>
+  tf.sum(tf.mul(qdapLoss(headLogits(vectors, weights), targets), shares));
+
+/** Shuffled batches of one shape: a short one is filled with rows that weigh nothing. */
+function batches<Input>(
+  { queries, temperature, random }: QdapOptions<Input>,
+  { epochs, minSteps }: typeof SMALL,
+): { inputs: Input[]; labels: Named<HostTensor> }[] {
+  const rounds = Math.max(epochs, Math.ceil(minSteps / Math.ceil(queries.length / BATCH_SIZE)));
+  const groups = Array.from({ length: rounds }, () => inGroupsOf(BATCH_SIZE, shuffled(queries, random))).flat();
+  return groups.map((group) => {
+    const targets = zeros([BATCH_SIZE, ALPHAS.length]);
+    const shares = zeros([BATCH_SIZE]);
+    shares.data.fill(1 / group.length, 0, group.length);
+    group.forEach(({ curve }, row) => targets.data.set(qdapTarget(curve, temperature), row * ALPHAS.length));
+    return { inputs: group.map(({ input }) => input), labels: { targets, shares } };
+  });
+}
+
+/** QDAP-S: the head alone, on the retriever's frozen query vectors. */
+export async function fitQdapS(options: QdapOptions<Float32Array>): Promise<AlphaPredictor> {
+  const { device } = options;
+  const width = options.queries[0].input.length;
+  const optimiser = await AdamW.create(device, initialHead(width), { weightDecay: 0.01, maxGradientNorm: 1 });
+  const backward = device.compile((inputs) => ({
+    kept: differentiate(unprefixed('weight/', inputs), (head) => objective(inputs.vectors, inputs, head)).gradients,
+  }));
+  try {
+    const all = batches(options, SMALL);
+    const schedule = new Schedule(all.length, Infinity);
+    for (const { inputs, labels } of all) {
+      const vectors = zeros([BATCH_SIZE, width]);
+      inputs.forEach((vector, row) => vectors.data.set(vector, row * width));
+      const { kept } = await backward({ ...prefixed('weight/', optimiser.weights), ...labels, vectors });
+      await optimiser.step(kept, HEAD_RATE * schedule.rateFactor);
+      schedule.step++;
+    }
+    return await headFolder(device)(await optimiser.download());
+  } finally {
+    optimiser.dispose();
+  }
+}
+
+interface LargeOptions extends QdapOptions<Tokens> {
+  checkpoint: Pick<Checkpoint, 'config' | 'weights'>;
+  budgetMs: number;
+  /** Called after each step. Throwing stops the run. */
+  onStep: (fraction: number) => Promise<void>;
+}
+
+/** QDAP-L: a second encoder, started from the retriever's weights, trained whole under its own head. */
+export async function fitQdapL(options: LargeOptions): Promise<{ predictor: AlphaPredictor; weights: Weights }> {
+  const { device, checkpoint, queries, random } = options;
+  const head = initialHead(checkpoint.config.width);
+  const trainer = await EncoderTrainer.create({
+    device,
+    checkpoint,
+    sequences: queries.map(({ input }) => input),
+    objective,
+    head,
+    dropout: 0,
+    random,
+    rateFactor: (name) => (name in head ? HEAD_RATE / ENCODER_RATE : 1),
+  });
+  try {
+    const all = batches(options, LARGE);
+    const schedule = new Schedule(all.length, options.budgetMs);
+    for (const { inputs, labels } of all) {
+      const slots = Array.from({ length: BATCH_SIZE }, (_, i) => inputs.at(i));
+      await trainer.step({ slots, labels }, ENCODER_RATE * schedule.rateFactor);
+      schedule.step++;
+      await options.onStep(schedule.progress);
+      if (schedule.progress === 1) break;
+    }
+    const trained = await trainer.snapshot();
+    return { predictor: await headFolder(device)(trained.head), weights: trained.encoder };
+  } finally {
+    trainer.dispose();
+  }
+}

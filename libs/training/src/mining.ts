@@ -1,0 +1,59 @@
+import type { Random } from '@tandem/compute';
+import { type Grades, idsOf, type RunSettings, type Scored } from '@tandem/contracts';
+import { ndcgAt10 } from '@tandem/evaluation';
+import { type Candidates, mixOf } from '@tandem/fusion';
+
+/** BM25 struggles with a query when its nDCG@10 is under this. */
+const STRUGGLE_THRESHOLD = 0.5;
+const SPARE_NEGATIVES = 2;
+
+export interface MinedPair {
+  positive: string;
+  /** Hardest first. */
+  negatives: string[];
+  /** How many of the negatives, from the start, are antagonists. */
+  antagonists: number;
+}
+
+export interface MiningOptions extends Pick<RunSettings, 'negatives' | 'easyShare' | 'margin'> {
+  identitiesOf: (id: string) => readonly string[];
+  random: Random;
+}
+
+export function positivesOf(grades: Grades): string[] {
+  return [...grades].filter(([, grade]) => grade > 0).map(([id]) => id);
+}
+
+function scoresById(list: readonly Scored[]): Map<string, number> {
+  return new Map(list.map(({ id, score }) => [id, score]));
+}
+
+/**
+ * Antagonist negative sampling (Posokhov et al., 2026): for the queries where BM25 struggles, the negatives are the
+ * documents that both retrievers score above the positive, which no fusion could put right. Tandem tops them up from
+ * the best fused documents, and keeps a share of the easy queries. `candidates` must include the positives.
+ */
+export function minePairs(candidates: Candidates, grades: Grades, options: MiningOptions): MinedPair[] {
+  const { identitiesOf, margin } = options;
+  const isEasy = ndcgAt10(idsOf(candidates.lexical.top), grades) >= STRUGGLE_THRESHOLD;
+  if (isEasy && options.random() >= options.easyShare) return [];
+
+  const dense = scoresById(candidates.dense.union);
+  const lexical = scoresById(candidates.lexical.union);
+  const positives = positivesOf(grades).filter((id) => dense.has(id));
+  const taken = new Set(positives.flatMap(identitiesOf));
+  const wrong = idsOf(mixOf(candidates)(0.5, lexical.size)).filter((id) => {
+    const isNew = dense.has(id) && !identitiesOf(id).some((identity) => taken.has(identity));
+    if (isNew) for (const identity of identitiesOf(id)) taken.add(identity);
+    return isNew;
+  });
+
+  const count = options.negatives && options.negatives + SPARE_NEGATIVES;
+  return positives.map((positive) => {
+    const lead = (scores: Map<string, number>, id: string): number => scores.get(id)! - scores.get(positive)!;
+    const allowed = wrong.filter((id) => grades.has(id) || lead(dense, id) <= margin);
+    const antagonists = allowed.filter((id) => lead(dense, id) > 0 && lead(lexical, id) > 0).slice(0, count);
+    const negatives = [...new Set([...antagonists, ...allowed])].slice(0, count);
+    return { positive, negatives, antagonists: antagonists.length };
+  });
+}

@@ -1,0 +1,5 @@
+export * from './files';
+export * from './models';
+export * from './platform';
+export * from './random-weights';
+export * from './redis';
