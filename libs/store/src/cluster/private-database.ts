@@ -1,0 +1,41 @@
+import { join } from 'node:path';
+import pg from 'pg';
+import { lock } from 'proper-lockfile';
+import { Cluster } from './cluster';
+
+const IN_USE = `hashtext('tandem private database')`;
+
+async function inTurn<T>(folder: string, work: () => Promise<T>): Promise<T> {
+  const retries = { retries: 1200, factor: 1, minTimeout: 100 };
+  // Cluster's calls block this thread, and with it the lock's renewal, so staleness is judged generously.
+  const release = await lock(folder, { realpath: false, stale: 30_000, retries, onCompromised: () => {} });
+  try {
+    return await work();
+  } finally {
+    await release().catch(() => {});
+  }
+}
+
+/**
+ * The PostgreSQL cluster inside a home folder. Any number of processes may use it: the first starts it and the last
+ * stops it. Each holds a shared lock in the database, which PostgreSQL drops if the process dies.
+ */
+export async function openPrivateDatabase(home: string): Promise<{ url: string; close(): Promise<void> }> {
+  const folder = join(home, 'postgres');
+  const cluster = await Cluster.at(folder);
+  return inTurn(folder, async () => {
+    const url = await cluster.ensureRunning();
+    const holder = new pg.Client(url).on('error', () => {});
+    await holder.connect();
+    await holder.query(`SELECT pg_advisory_lock_shared(${IN_USE})`);
+    const close = (): Promise<void> =>
+      inTurn(folder, async () => {
+        const result = await holder
+          .query<{ last: boolean }>(`SELECT pg_try_advisory_lock(${IN_USE}) AS last`)
+          .catch(() => undefined);
+        await holder.end();
+        if (result?.rows[0].last) cluster.stop();
+      });
+    return { url, close };
+  });
+}

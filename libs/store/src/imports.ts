@@ -1,0 +1,70 @@
+import { type Batch, type Document, type ReleaseSpec, TandemError } from '@tandem/contracts';
+import { createCollection } from './collections';
+import { type Database, LONG_TRANSACTION, type Transaction } from './database';
+import { applyWrites, type WriteOptions } from './writes';
+
+const ABANDONED_AFTER_MS = 24 * 3_600_000;
+const SAMPLED_BATCHES = 20;
+
+async function batchIds(tx: Transaction, id: string): Promise<number[]> {
+  const found = await tx.import.findUnique({
+    where: { id },
+    select: { batches: { select: { id: true }, orderBy: { id: 'asc' } } },
+  });
+  if (!found) throw new TandemError('NOT_FOUND', `There is no open import ${id}.`);
+  return found.batches.map((batch) => batch.id);
+}
+
+async function* read(tx: Transaction, ids: number[]): AsyncGenerator<Batch> {
+  for (const id of ids) yield JSON.parse((await tx.importBatch.findUniqueOrThrow({ where: { id } })).body) as Batch;
+}
+
+/** Every nth item, so that about `count` remain. */
+function spread<T>(items: T[], count: number): T[] {
+  return items.filter((_, i) => i % Math.ceil(items.length / count) === 0);
+}
+
+/** Writes that are too large for one request. Nothing of them is seen until the commit. */
+export class Imports {
+  constructor(private readonly database: Database) {}
+
+  async begin(): Promise<string> {
+    await this.database.import.deleteMany({ where: { createdAt: { lt: new Date(Date.now() - ABANDONED_AFTER_MS) } } });
+    return (await this.database.import.create({ data: {} })).id;
+  }
+
+  async append(importId: string, batch: Batch): Promise<void> {
+    const added = await this.database.$executeRaw`
+      INSERT INTO "ImportBatch" ("importId", body) SELECT id, ${JSON.stringify(batch)} FROM "Import" WHERE id = ${importId}`;
+    if (!added) throw new TandemError('NOT_FOUND', `There is no open import ${importId}.`);
+  }
+
+  /** About `count` documents from all through the import. */
+  async sample(importId: string, count: number): Promise<Document[]> {
+    const documents: Document[] = [];
+    for await (const batch of read(this.database, spread(await batchIds(this.database, importId), SAMPLED_BATCHES))) {
+      documents.push(...spread(batch.documents, count));
+    }
+    return spread(documents, count);
+  }
+
+  /** Applies the batches in order, to a collection's id or to a new collection. Returns the sequence number. */
+  commit(
+    importId: string,
+    target: number | { name: string; spec: ReleaseSpec },
+    options: WriteOptions,
+  ): Promise<number> {
+    return this.database.$transaction(async (tx) => {
+      const id = typeof target === 'number' ? target : await createCollection(tx, target.name, target.spec);
+      const seq = await applyWrites(tx, id, read(tx, await batchIds(tx, importId)), options);
+      await tx.import.delete({ where: { id: importId } });
+      // Without fresh statistics the planner takes a bulk-loaded table for an empty one.
+      await tx.$executeRaw`ANALYZE (SKIP_LOCKED) "Document", "Query", "Judgment"`;
+      return seq;
+    }, LONG_TRANSACTION);
+  }
+
+  async abort(importId: string): Promise<void> {
+    await this.database.import.deleteMany({ where: { id: importId } });
+  }
+}

@@ -1,0 +1,10 @@
+export { FolderArtifacts } from './artifacts';
+export { openPrivateDatabase } from './cluster/private-database';
+export type { Collection } from './collections';
+export * from './embedding-progress';
+export * from './hub';
+export { type Release, rollbackTarget } from './releases';
+export type { Run } from './runs';
+export * from './store';
+export type { Shard, VectorSpace } from './vector-spaces';
+export * from './source';

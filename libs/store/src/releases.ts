@@ -1,0 +1,61 @@
+import { type ReleaseSpec, releaseSpecSchema, type Report, TandemError } from '@tandem/contracts';
+import { type Collection, lockCollection, specOf } from './collections';
+import { type Database, LONG_TRANSACTION, type Transaction } from './database';
+import { wantVectors } from './vector-spaces';
+
+export interface Release {
+  number: number;
+  spec: ReleaseSpec;
+  report: Report | null;
+  createdAt: Date;
+}
+
+/** The collection must be locked. */
+export async function switchLive(
+  tx: Transaction,
+  collection: Collection,
+  live: number,
+  history: number[],
+): Promise<void> {
+  const { encoder } = await specOf(tx, collection.id, live);
+  if (encoder) await wantVectors(tx, collection.id, encoder, collection.seq);
+  await tx.collection.update({ where: { id: collection.id }, data: { live, history } });
+}
+
+export function rollbackTarget({ name, history }: Collection): number {
+  if (history.length) return history.at(-1)!;
+  throw new TandemError('PRECONDITION_FAILED', `"${name}" has no earlier live release to roll back to.`);
+}
+
+export class Releases {
+  constructor(private readonly database: Database) {}
+
+  async list(collectionId: number): Promise<Release[]> {
+    const rows = await this.database.release.findMany({ where: { collectionId }, orderBy: { number: 'asc' } });
+    return rows.map(({ number, spec, report, createdAt }) => {
+      return { number, spec: releaseSpecSchema.parse(spec), report: report as Report | null, createdAt };
+    });
+  }
+
+  spec(collectionId: number, number: number): Promise<ReleaseSpec> {
+    return specOf(this.database, collectionId, number);
+  }
+
+  async promote(collectionId: number, number: number): Promise<void> {
+    await this.database.$transaction(async (tx) => {
+      const collection = await lockCollection(tx, collectionId);
+      if (collection.live !== number)
+        await switchLive(tx, collection, number, [...collection.history, collection.live]);
+    }, LONG_TRANSACTION);
+  }
+
+  /** Goes back to `number`, which must still be the release that was live before this one. */
+  async rollBack(collectionId: number, number: number): Promise<void> {
+    await this.database.$transaction(async (tx) => {
+      const collection = await lockCollection(tx, collectionId);
+      if (rollbackTarget(collection) !== number)
+        throw new TandemError('CONFLICT', 'The live release changed meanwhile.');
+      await switchLive(tx, collection, number, collection.history.slice(0, -1));
+    }, LONG_TRANSACTION);
+  }
+}

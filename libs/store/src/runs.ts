@@ -1,0 +1,79 @@
+import type { ReleaseSpec, Report, RunProgress, RunSettings, RunStatus } from '@tandem/contracts';
+import { TandemError } from '@tandem/contracts';
+import { lockCollection } from './collections';
+import { type Database, LONG_TRANSACTION } from './database';
+import type { Prisma, Run as Row } from './generated/client';
+import { switchLive } from './releases';
+
+export interface Run extends Omit<Row, 'status' | 'settings' | 'progress'> {
+  status: RunStatus;
+  settings: RunSettings;
+  progress: RunProgress | null;
+}
+
+export interface Outcome {
+  spec: ReleaseSpec;
+  report: Report;
+  /** Decides on promotion, given the number of the release that is live at that moment. */
+  decide(live: number): { promoted: boolean; message: string };
+}
+
+const ACTIVE = { status: { in: ['queued', 'running'] } };
+
+function fromRow(row: Row): Run {
+  return row as unknown as Run;
+}
+
+/** A run ends once: each change applies only while it is active, and says whether it did. */
+export class Runs {
+  constructor(private readonly database: Database) {}
+
+  create(collectionId: number, settings: RunSettings): Promise<Run> {
+    return this.database.$transaction(async (tx) => {
+      const { name } = await lockCollection(tx, collectionId);
+      const active = await tx.run.findFirst({ where: { collectionId, ...ACTIVE } });
+      if (active)
+        throw new TandemError('CONFLICT', `Run ${active.id} is still tuning "${name}". Wait for it, or cancel it.`);
+      return fromRow(await tx.run.create({ data: { collectionId, settings } }));
+    }, LONG_TRANSACTION);
+  }
+
+  async get(id: number): Promise<Run> {
+    const row = await this.database.run.findUnique({ where: { id } });
+    if (!row) throw new TandemError('NOT_FOUND', `There is no run ${id}.`);
+    return fromRow(row);
+  }
+
+  async list(collectionId: number): Promise<Run[]> {
+    return (await this.database.run.findMany({ where: { collectionId }, orderBy: { id: 'asc' } })).map(fromRow);
+  }
+
+  async active(): Promise<Run[]> {
+    return (await this.database.run.findMany({ where: ACTIVE })).map(fromRow);
+  }
+
+  advance(id: number, progress: RunProgress, estimateMs?: number): Promise<boolean> {
+    return this.change(id, { status: 'running', progress: { ...progress }, estimateMs });
+  }
+
+  end(id: number, status: 'failed' | 'cancelled', message?: string): Promise<boolean> {
+    return this.change(id, { status, message });
+  }
+
+  /** Makes the release, perhaps promotes it, and ends the run, all at once. A run that has ended publishes nothing. */
+  async publish({ id, collectionId }: Run, outcome: Outcome): Promise<void> {
+    await this.database.$transaction(async (tx) => {
+      const collection = await lockCollection(tx, collectionId);
+      const number = (await tx.release.aggregate({ where: { collectionId }, _max: { number: true } }))._max.number! + 1;
+      const decision = outcome.decide(collection.live);
+      const data = { status: 'succeeded', release: number, ...decision };
+      if ((await tx.run.updateMany({ where: { id, ...ACTIVE }, data })).count === 0) return;
+      await tx.release.create({ data: { collectionId, number, spec: outcome.spec, report: outcome.report as object } });
+      if (decision.promoted) await switchLive(tx, collection, number, [...collection.history, collection.live]);
+    }, LONG_TRANSACTION);
+  }
+
+  private async change(id: number, data: Prisma.RunUpdateManyMutationInput): Promise<boolean> {
+    return (await this.database.run.updateMany({ where: { id, ...ACTIVE }, data })).count > 0;
+  }
+}

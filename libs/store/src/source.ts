@@ -1,0 +1,12 @@
+import type { CollectionSource } from '@tandem/contracts';
+import type { Store } from './store';
+
+export function sourceOf({ artifacts, collections, documents, spaces }: Store, collectionId: number): CollectionSource {
+  return {
+    artifacts,
+    changesAfter: (seq) => documents.changesAfter(collectionId, seq),
+    savedIndex: () => collections.savedIndex(collectionId),
+    saveIndex: (saved) => collections.saveIndex(collectionId, saved),
+    segmentsAfter: (fingerprint, count) => spaces.segmentsAfter(collectionId, fingerprint, count),
+  };
+}

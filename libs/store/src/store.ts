@@ -1,0 +1,52 @@
+import { PrismaPg } from '@prisma/adapter-pg';
+import { type Artifacts, messageOf, type Services, TandemError } from '@tandem/contracts';
+import pg from 'pg';
+import { FolderArtifacts } from './artifacts';
+import { Collections } from './collections';
+import { Documents } from './documents';
+import { PrismaClient } from './generated/client';
+import { Imports } from './imports';
+import { Judgments } from './judgments';
+import { migrate } from './migrate';
+import { Releases } from './releases';
+import { Runs } from './runs';
+import { VectorSpaces } from './vector-spaces';
+
+export interface Store {
+  installation: string;
+  artifacts: Artifacts;
+  collections: Collections;
+  documents: Documents;
+  imports: Imports;
+  judgments: Judgments;
+  releases: Releases;
+  runs: Runs;
+  spaces: VectorSpaces;
+  close(): Promise<void>;
+}
+
+const CONNECT_TIMEOUT_MS = 10_000;
+
+/** Connects, and brings the schema up to date. */
+export async function openStore(options: Services): Promise<Store> {
+  const client = new pg.Client({ connectionString: options.databaseUrl, connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
+  await client.connect().catch((cause: unknown) => {
+    const message = `Could not connect to PostgreSQL at ${client.host}:${client.port}: ${messageOf(cause)}`;
+    throw new TandemError('PRECONDITION_FAILED', message, { cause });
+  });
+  await migrate(client).finally(() => client.end());
+  const database = new PrismaClient({ adapter: new PrismaPg({ connectionString: options.databaseUrl, max: 8 }) });
+  await database.installation.createMany({ data: {}, skipDuplicates: true });
+  return {
+    installation: (await database.installation.findFirstOrThrow()).id,
+    artifacts: new FolderArtifacts(options.artifactsFolder),
+    collections: new Collections(database),
+    documents: new Documents(database),
+    imports: new Imports(database),
+    judgments: new Judgments(database),
+    releases: new Releases(database),
+    runs: new Runs(database),
+    spaces: new VectorSpaces(database),
+    close: () => database.$disconnect(),
+  };
+}
