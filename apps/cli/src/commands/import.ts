@@ -1,0 +1,125 @@
+import { statSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { basename, join, resolve } from 'node:path';
+import {
+  type CheckpointFiles,
+  type CollectionSettings,
+  hubIdSchema,
+  type Query,
+  type Split,
+  TandemError,
+} from '@tandem/contracts';
+import { listCheckpointFolder } from '@tandem/dense';
+import { type ImportOptions, type ImportPlan, ImportReader, planImport } from '@tandem/formats';
+import { follow, pages } from '../client';
+import { note } from '../output';
+import { withProgress } from '../progress';
+import { type Session, withSession } from '../session';
+import { followEmbedding } from './embedding';
+
+export interface ImportFlags extends Omit<CollectionSettings, 'model'> {
+  model?: string;
+  id?: string;
+  queries?: string[];
+  qrels?: string[];
+  split?: Split;
+  allowAbsent?: boolean;
+}
+
+/** A folder is read here and uploaded, since the server may be on another machine. */
+async function modelSetting({ upload }: Session, model: string | undefined): Promise<CollectionSettings['model']> {
+  if (model === undefined || model === 'none') return model;
+  if (!statSync(model, { throwIfNoEntry: false })?.isDirectory()) {
+    if (hubIdSchema.safeParse(model).success) return model;
+    throw new TandemError('BAD_REQUEST', `The model "${model}" is neither a folder nor a Hugging Face id.`);
+  }
+  const files: CheckpointFiles = {};
+  for (const path of await listCheckpointFolder(model)) files[path] = await upload(await readFile(join(model, path)));
+  return { name: basename(resolve(model)), files };
+}
+
+async function existingCollection({ api }: Session, collection: string): Promise<ImportOptions['existing']> {
+  if (!(await api.collections.list.query()).some(({ name }) => name === collection)) return undefined;
+  const { settings, counts } = await api.collections.get.query({ collection });
+  let stored: Promise<Map<string, Query>> | undefined;
+  const load = async (): Promise<Map<string, Query>> => {
+    const queries = new Map<string, Query>();
+    for await (const page of pages((range) => api.judgments.list.query({ collection, ...range }))) {
+      for (const query of page) queries.set(query.id, query);
+    }
+    return queries;
+  };
+  return {
+    fields: settings.fields,
+    hasDocuments: counts.documents > 0,
+    query: async (id) => (await (stored ??= load())).get(id),
+  };
+}
+
+/** Says what was detected, and fetches the model with a progress bar. */
+async function prepareNewCollection(
+  { api }: Session,
+  importId: string,
+  asked: CollectionSettings,
+): Promise<CollectionSettings> {
+  const settings = await api.imports.inspect.query({ importId, settings: asked });
+  const { fields, language, model } = settings;
+  const chosen = (setting: keyof CollectionSettings, how: string): string =>
+    asked[setting] ? '' : ` (${how}; --${setting} sets it)`;
+  const spoken =
+    language === 'und' ? 'mixed or unknown' : new Intl.DisplayNames('en', { type: 'language' }).of(language);
+  note(`Fields: ${fields.join(', ')}`);
+  note(`Language: ${spoken}${chosen('language', 'detected')}`);
+  note(`Model: ${typeof model === 'string' ? model : model.name}${chosen('model', 'the default for that')}`);
+  if (typeof model !== 'string' || model === 'none') return settings;
+  await withProgress((progress) =>
+    follow<{ path: string; fraction: number }>(
+      (handlers) => api.models.download.subscribe({ model }, handlers),
+      ({ path, fraction }) => progress.show('download', path.endsWith('.safetensors') ? fraction : 0, model),
+    ),
+  );
+  return settings;
+}
+
+export async function importPlan(
+  session: Session,
+  collection: string,
+  plan: ImportPlan,
+  flags: ImportFlags,
+): Promise<void> {
+  const { api } = session;
+  const { fields, language, precision, maxChunks, id, split, allowAbsent } = flags;
+  const model = await modelSetting(session, flags.model);
+  const existing = await existingCollection(session, collection);
+  const reader = new ImportReader(plan, { id, fields, split, existing });
+  const { importId } = await api.imports.begin.mutate();
+  const abort = (): Promise<unknown> => api.imports.abort.mutate({ importId });
+  const withdraw = session.onInterrupt(abort);
+  try {
+    for await (const batch of reader.batches()) {
+      await api.imports.append.mutate({ importId, ...batch });
+      if (process.stderr.isTTY) process.stderr.write(`Read ${reader.counts.documents} documents\r`);
+    }
+    if (process.stderr.isTTY) process.stderr.clearLine(0);
+    const asked = { fields: reader.fields, language, model, precision, maxChunks };
+    const settings = existing ? asked : await prepareNewCollection(session, importId, asked);
+    await api.imports.commit.mutate({ importId, collection, settings, allowAbsent });
+  } catch (error) {
+    await abort().catch(() => {});
+    throw error;
+  } finally {
+    withdraw();
+  }
+  await followEmbedding(session, collection);
+  await api.collections.wait.query({ collection });
+  const { documents, queries, judgments } = reader.counts;
+  console.log(`Imported ${documents} documents, ${queries} queries and ${judgments} judgments into "${collection}".`);
+}
+
+export async function importCommand(collection: string, paths: string[], flags: ImportFlags): Promise<void> {
+  const { queries = [], qrels = [], fields = [], id } = flags;
+  if (paths.length + queries.length + qrels.length === 0)
+    throw new TandemError('BAD_REQUEST', 'Name a file or folder to import.');
+  const plan = await planImport({ paths, queries, qrels, named: id ? [id, ...fields] : fields });
+  await withSession({ trainer: flags.model !== 'none' }, (session) => importPlan(session, collection, plan, flags));
+}

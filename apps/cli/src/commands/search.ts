@@ -1,0 +1,75 @@
+import { createWriteStream } from 'node:fs';
+import { rename, rm } from 'node:fs/promises';
+import { pipeline } from 'node:stream/promises';
+import { inGroupsOf, type SearchOptions, TandemError } from '@tandem/contracts';
+import { printable, printJson, note } from '../output';
+import { withProgress } from '../progress';
+import { withSession } from '../session';
+
+const QUERIES_PER_REQUEST = 32;
+const SNIPPET_CHARACTERS = 200;
+const RUN_DEPTH = 100;
+
+interface SearchFlags extends Partial<SearchOptions> {
+  json?: boolean;
+  queries?: string;
+  trec?: string;
+}
+
+async function searchOne(collection: string, query: string, { json, ...options }: SearchFlags): Promise<void> {
+  const result = await withSession({ trainer: false }, ({ api }) =>
+    api.search.query({ collection, query, ...options }),
+  );
+  if (json) return printJson(result);
+  for (const [i, { id, score, fields }] of result.hits.entries()) {
+    const text = printable(Object.values(fields).filter(Boolean).join(' | '));
+    const snippet = text.length > SNIPPET_CHARACTERS ? `${text.slice(0, SNIPPET_CHARACTERS).toWellFormed()}…` : text;
+    console.log(`${(options.offset ?? 0) + i + 1}. ${printable(id)}  ${score.toFixed(4)}\n   ${snippet}`);
+  }
+  note(`${result.hits.length} hits by ${result.method}, release ${result.release}.`);
+}
+
+/** The run appears whole or not at all. */
+async function searchMany(
+  collection: string,
+  queriesFile: string,
+  runFile: string,
+  options: Partial<SearchOptions>,
+): Promise<void> {
+  const { readQueries, runLines } = await import('@tandem/formats');
+  const queries = await readQueries(queriesFile);
+  const groups = inGroupsOf(QUERIES_PER_REQUEST, queries);
+  const partial = `${runFile}.partial`;
+  try {
+    await withSession({ trainer: false }, ({ api }) =>
+      withProgress((progress) =>
+        pipeline(async function* () {
+          for (const [g, group] of groups.entries()) {
+            progress.show('search', g / groups.length);
+            const results = await api.searchBatch.query({
+              collection,
+              queries: group.map(({ text }) => text),
+              limit: RUN_DEPTH,
+              ...options,
+            });
+            yield results.map(({ hits, method }, i) => runLines(group[i].id, hits, `tandem-${method}`)).join('');
+          }
+        }, createWriteStream(partial)),
+      ),
+    );
+    await rename(partial, runFile);
+  } finally {
+    await rm(partial, { force: true });
+  }
+  note(`Wrote the hits for ${queries.length} queries to ${runFile}.`);
+}
+
+export async function searchCommand(
+  collection: string,
+  words: string[],
+  { queries, trec, json, ...options }: SearchFlags,
+): Promise<void> {
+  if (words.length && !queries && !trec) return searchOne(collection, words.join(' '), { json, ...options });
+  if (!words.length && queries && trec) return searchMany(collection, queries, trec, options);
+  throw new TandemError('BAD_REQUEST', 'Give the text to search for, or else both --queries FILE and --trec OUT.');
+}

@@ -1,0 +1,68 @@
+import { messageOf, packageFile, TandemError } from '@tandem/contracts';
+import { planImport } from '@tandem/formats';
+import { createClient } from '../client';
+import { adminKey, announceServer, keyFile, runningServer } from '../home';
+import { note, printReport } from '../output';
+import { startPlatform } from '../platform';
+import { interruptible, interruption, type Session } from '../session';
+import { importPlan } from './import';
+import { tune } from './tune';
+
+const SAMPLE = { collection: 'sample', budget: 0.75, batchSize: 16, epochs: 4 };
+
+export interface ServeFlags {
+  host: string;
+  port: number;
+  /** False with --no-api-key. */
+  apiKey: boolean;
+  sample?: boolean;
+}
+
+/** Imports and tunes the sample the first time, and afterwards shows what that came to. */
+async function showSample(session: Session): Promise<void> {
+  const { collection, ...settings } = SAMPLE;
+  const { api } = session;
+  if (!(await api.collections.list.query()).some(({ name }) => name === collection)) {
+    note('Loading the sample: a model-written help desk for an invented greenhouse controller.');
+    await importPlan(session, collection, await planImport({ paths: [packageFile('examples/sample')] }), {});
+  }
+  const report = (await api.releases.list.query({ collection })).at(-1)?.report;
+  if (report) printReport(report);
+  else await tune(session, collection, settings);
+  note(`Try: npm run -s tandem -- search ${collection} "the roof windows stay shut"`);
+}
+
+export async function serveCommand(flags: ServeFlags, trainer: boolean): Promise<void> {
+  const { host, port } = flags;
+  const running = runningServer();
+  if (running && trainer) throw new TandemError('CONFLICT', `Tandem is already running for this home, at ${running}.`);
+  const stopped = interruption();
+  const platform = await startPlatform({
+    server: { host, port, apiKey: flags.apiKey ? adminKey() : null, preload: true },
+    trainer,
+  });
+  const url = platform.url!;
+  const withdraw = announceServer(url);
+  try {
+    if (flags.sample)
+      await interruptible(createClient(url, adminKey()), showSample).catch((error) =>
+        note(`The sample was not finished. ${messageOf(error)}`),
+      );
+    const key = process.env.TANDEM_API_KEY ? 'TANDEM_API_KEY' : keyFile;
+    console.log(
+      `Tandem is listening at ${url}/trpc. ${flags.apiKey ? `The API key is in ${key}.` : 'It needs no API key.'}`,
+    );
+    await stopped;
+  } finally {
+    withdraw();
+    await platform.close();
+  }
+}
+
+export async function trainWorkerCommand(): Promise<void> {
+  const stopped = interruption();
+  const platform = await startPlatform({ trainer: true });
+  console.log('The trainer is waiting for jobs.');
+  await stopped;
+  await platform.close();
+}

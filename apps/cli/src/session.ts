@@ -1,0 +1,48 @@
+import { TandemError } from '@tandem/contracts';
+import { type Client, createClient } from './client';
+import { adminKey, runningServer } from './home';
+import { startPlatform } from './platform';
+
+export interface Session extends Client {
+  /** Registers what to undo if the user interrupts. Returns the function that withdraws it. */
+  onInterrupt(undo: () => Promise<unknown>): () => void;
+}
+
+/** Resolves at the first SIGINT or SIGTERM. A second one ends the process at once. */
+export function interruption(): Promise<void> {
+  return new Promise((resolve) => {
+    const signals = ['SIGINT', 'SIGTERM'];
+    const onSignal = (): void => {
+      for (const signal of signals) process.off(signal, onSignal);
+      resolve();
+    };
+    for (const signal of signals) process.on(signal, onSignal);
+  });
+}
+
+/** Runs `work` until it ends or the user interrupts it. */
+export async function interruptible<T>(client: Client, work: (session: Session) => Promise<T>): Promise<T> {
+  const undos = new Set<() => Promise<unknown>>();
+  const onInterrupt: Session['onInterrupt'] = (undo) => {
+    undos.add(undo);
+    return () => undos.delete(undo);
+  };
+  const interrupted = interruption().then(async () => {
+    await Promise.allSettled([...undos].map((undo) => undo()));
+    throw new TandemError('CONFLICT', 'Interrupted.');
+  });
+  return Promise.race([work({ ...client, onInterrupt }), interrupted]);
+}
+
+/** Uses `TANDEM_URL`, or this home's running server, or else starts the platform for as long as the work takes. */
+export async function withSession<T>(needs: { trainer: boolean }, work: (session: Session) => Promise<T>): Promise<T> {
+  const apiKey = adminKey();
+  const url = process.env.TANDEM_URL || runningServer();
+  if (url) return interruptible(createClient(url, apiKey), work);
+  const platform = await startPlatform({ server: { host: '127.0.0.1', port: 0, apiKey, preload: false }, ...needs });
+  try {
+    return await interruptible(createClient(platform.url!, apiKey), work);
+  } finally {
+    await platform.close();
+  }
+}

@@ -1,0 +1,33 @@
+import { type Artifacts, artifactKeySchema, LIMITS, TandemError } from '@tandem/contracts';
+import type { FastifyPluginCallback, FastifyRequest } from 'fastify';
+import { UNAUTHORISED } from './trpc';
+
+/** Checkpoints are too large for JSON, so their files travel as plain HTTP bodies. The server never reads a caller's path. */
+export function artifactRoutes(
+  artifacts: Artifacts,
+  isAuthorised: (request: FastifyRequest) => boolean,
+): FastifyPluginCallback {
+  return (routes, _, done) => {
+    routes.addHook('onRequest', async (request, reply) =>
+      isAuthorised(request) ? undefined : reply.code(401).send({ message: UNAUTHORISED }),
+    );
+    routes.removeAllContentTypeParsers();
+    routes.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, parsed) => parsed(null, body));
+
+    routes.post<{ Body?: Buffer }>('/artifacts', { bodyLimit: LIMITS.uploadBytes }, async ({ body }) => ({
+      key: await artifacts.put(body ?? Buffer.alloc(0)),
+    }));
+
+    routes.get<{ Params: { key: string } }>('/artifacts/:key', async ({ params: { key } }, reply) => {
+      if (!artifactKeySchema.safeParse(key).success)
+        return reply.code(400).send({ message: 'That is not an artifact key.' });
+      try {
+        return await reply.type('application/octet-stream').send(await artifacts.get(key));
+      } catch (error) {
+        if (!(error instanceof TandemError)) throw error;
+        return reply.code(error.code === 'NOT_FOUND' ? 404 : 500).send({ message: error.message });
+      }
+    });
+    done();
+  };
+}

@@ -1,0 +1,72 @@
+import { messageOf, repeat } from '@tandem/contracts';
+import type { Store } from '@tandem/store';
+import { LiveCollection } from './live-collection';
+
+const SYNC_MS = 500;
+
+/** The collections that this server has in memory. Each is loaded at its first use, and then follows the database. */
+export class Catalog {
+  private readonly loading = new Map<string, Promise<LiveCollection>>();
+  private readonly loaded = new Map<string, LiveCollection>();
+  private readonly stopSyncing: () => Promise<void>;
+
+  constructor(private readonly store: Store) {
+    const onError = (error: unknown): void => console.error(`Could not follow the database: ${messageOf(error)}`);
+    this.stopSyncing = repeat(SYNC_MS, () => this.syncAll(), onError);
+  }
+
+  async get(name: string): Promise<LiveCollection> {
+    return this.loaded.get(name) ?? this.loading.get(name) ?? this.load(name);
+  }
+
+  /** Makes everything that has been committed so far searchable on this server. */
+  async synced(name: string): Promise<LiveCollection> {
+    const { id } = await this.store.collections.named(name);
+    // Another server may have deleted the collection and made a new one of the same name.
+    if ((await this.get(name)).id !== id) await this.drop(name);
+    const collection = await this.get(name);
+    await collection.sync();
+    return collection;
+  }
+
+  async drop(name: string): Promise<void> {
+    const collection = this.loaded.get(name);
+    this.loaded.delete(name);
+    await collection?.close();
+  }
+
+  /** One collection that cannot be loaded must not keep the others from being served. */
+  async loadAll(): Promise<void> {
+    for (const { name } of await this.store.collections.list()) {
+      await this.get(name).catch((error) => console.error(`Could not load "${name}": ${messageOf(error)}`));
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.stopSyncing();
+    await Promise.allSettled(this.loading.values());
+    for (const name of [...this.loaded.keys()]) await this.drop(name);
+  }
+
+  private load(name: string): Promise<LiveCollection> {
+    const loading = (async () => {
+      const collection = await LiveCollection.open(this.store, await this.store.collections.named(name));
+      this.loaded.set(name, collection);
+      return collection;
+    })().finally(() => this.loading.delete(name));
+    this.loading.set(name, loading);
+    return loading;
+  }
+
+  private async syncAll(): Promise<void> {
+    const loaded = [...this.loaded];
+    if (loaded.length === 0) return;
+    const existing = new Set((await this.store.collections.list()).map(({ id }) => id));
+    await Promise.all(
+      loaded.map(async ([name, collection]) => {
+        if (this.loaded.get(name) !== collection) return;
+        await (existing.has(collection.id) ? collection.sync() : this.drop(name));
+      }),
+    );
+  }
+}

@@ -1,0 +1,105 @@
+import type {
+  Artifacts,
+  CheckpointFiles,
+  CollectionSettings,
+  Document,
+  EncoderSpec,
+  ReleaseSpec,
+} from '@tandem/contracts';
+import { embeddedText, TandemError } from '@tandem/contracts';
+import {
+  encoderSpec,
+  folderFiles,
+  isCheckpointFile,
+  listCheckpointFolder,
+  loadCheckpoint,
+  storedFiles,
+  withKnownPrefixes,
+} from '@tandem/dense';
+import { detectLanguage } from '@tandem/sparse';
+import { downloadModel } from '@tandem/store';
+
+const ENGLISH_MODEL = 'sentence-transformers/all-MiniLM-L6-v2';
+const MULTILINGUAL_MODEL = 'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2';
+const DEFAULT_FIELDS = ['title', 'text'];
+
+/** Fills in the settings that were left out, from a sample of the documents. */
+export async function completeSettings(
+  settings: CollectionSettings,
+  sample: Document[],
+): Promise<Required<CollectionSettings>> {
+  const fields = settings.fields ?? DEFAULT_FIELDS;
+  const language =
+    settings.language ?? (await detectLanguage(sample.map((document) => embeddedText(document, fields))));
+  return {
+    fields,
+    language,
+    model: settings.model ?? (language === 'en' ? ENGLISH_MODEL : MULTILINGUAL_MODEL),
+    precision: settings.precision ?? 'int8',
+    maxChunks: settings.maxChunks ?? 64,
+  };
+}
+
+async function storeHubModel(artifacts: Artifacts, id: string): Promise<CheckpointFiles> {
+  const folder = await downloadModel(id, { wanted: isCheckpointFile });
+  const read = await folderFiles(folder);
+  const files: CheckpointFiles = {};
+  for (const path of await listCheckpointFolder(folder)) files[path] = await artifacts.put((await read(path))!);
+  return files;
+}
+
+/** Loads the whole checkpoint once, so that a model that cannot run is refused before anything depends on it. */
+async function encoderOf(
+  artifacts: Artifacts,
+  { model, precision, maxChunks }: Required<CollectionSettings>,
+): Promise<EncoderSpec> {
+  const { name, files } =
+    typeof model === 'string' ? { name: model, files: await storeHubModel(artifacts, model) } : model;
+  try {
+    await loadCheckpoint(storedFiles(artifacts, files));
+  } catch (cause) {
+    if (!(cause instanceof TandemError)) throw cause;
+    throw new TandemError('BAD_REQUEST', `The model "${name}" cannot be used: ${cause.message}`, { cause });
+  }
+  return encoderSpec({ name, files: await withKnownPrefixes(artifacts, name, files), precision, maxChunks });
+}
+
+/** The release that a collection starts with. It needs no judgments. */
+export async function firstRelease(artifacts: Artifacts, settings: Required<CollectionSettings>): Promise<ReleaseSpec> {
+  const encoder = settings.model === 'none' ? null : await encoderOf(artifacts, settings);
+  return {
+    version: 1,
+    lexical: {
+      language: settings.language,
+      k1: 1.2,
+      fields: settings.fields.map((name) => ({ name, weight: 1, b: 0.75 })),
+    },
+    encoder,
+    method: encoder ? 'static' : 'bm25',
+    alpha: 0.5,
+  };
+}
+
+export function settingsOf({
+  lexical,
+  encoder,
+}: ReleaseSpec): Omit<CollectionSettings, 'model'> & { fields: string[]; language: string; model: string } {
+  return {
+    fields: lexical.fields.map(({ name }) => name),
+    language: lexical.language,
+    model: encoder?.name ?? 'none',
+    precision: encoder?.precision,
+    maxChunks: encoder?.maxChunks,
+  };
+}
+
+/** Settings are fixed when a collection is made. Asking for others must not be ignored. */
+export function refuseOtherSettings(name: string, spec: ReleaseSpec, asked: CollectionSettings): void {
+  const actual = settingsOf(spec);
+  const wanted = { ...asked, model: typeof asked.model === 'object' ? asked.model.name : asked.model };
+  for (const key of Object.keys(actual) as (keyof typeof actual)[]) {
+    if (wanted[key] === undefined || String(wanted[key]) === String(actual[key])) continue;
+    const message = `"${name}" was made with ${key} ${String(actual[key])}, which cannot change to ${String(wanted[key])}. Import under another name.`;
+    throw new TandemError('CONFLICT', message);
+  }
+}

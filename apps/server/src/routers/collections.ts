@@ -1,0 +1,52 @@
+import { collectionSettingsSchema } from '@tandem/contracts';
+import { awaitVectors, embeddingProgress } from '@tandem/store';
+import { z } from 'zod';
+import { completeSettings, firstRelease, settingsOf } from '../first-release';
+import { inCollection, procedure, router } from '../trpc';
+
+export const collections = router({
+  list: procedure.query(async ({ ctx }) =>
+    (await ctx.store.collections.list()).map(({ name, seq, live }) => ({ name, seq, live })),
+  ),
+
+  get: procedure.input(inCollection).query(async ({ ctx: { store }, input }) => {
+    const { id, name, seq, live, history } = await store.collections.named(input.collection);
+    const settings = settingsOf(await store.releases.spec(id, live));
+    return { name, seq, live, previous: history.at(-1), settings, counts: await store.collections.counts(id) };
+  }),
+
+  create: procedure
+    .input(inCollection.extend(collectionSettingsSchema.shape))
+    .mutation(async ({ ctx: { store }, input }) => {
+      const spec = await firstRelease(store.artifacts, await completeSettings(input, []));
+      await store.collections.create(input.collection, spec);
+      return settingsOf(spec);
+    }),
+
+  delete: procedure.input(inCollection).mutation(async ({ ctx: { store, catalog }, input }) => {
+    await store.collections.delete((await store.collections.named(input.collection)).id);
+    await catalog.drop(input.collection);
+  }),
+
+  /** Returns when this server finds everything written so far, by keyword or by vector too. */
+  wait: procedure
+    .input(inCollection.extend({ stage: z.enum(['keyword', 'vector']).default('vector') }))
+    .query(async ({ ctx: { store, catalog }, input, signal }) => {
+      const collection = await store.collections.named(input.collection);
+      const { encoder } = await store.releases.spec(collection.id, collection.live);
+      if (encoder && input.stage === 'vector') await awaitVectors(store, collection, encoder, signal);
+      await catalog.synced(input.collection);
+      return { seq: collection.seq };
+    }),
+
+  /** Follows the embedding of everything written so far, for the live release or another, and ends when it is done. */
+  onEmbedding: procedure.input(inCollection.extend({ release: z.int32().optional() })).subscription(async function* ({
+    ctx: { store },
+    input,
+    signal,
+  }) {
+    const collection = await store.collections.named(input.collection);
+    const { encoder } = await store.releases.spec(collection.id, input.release ?? collection.live);
+    if (encoder) yield* embeddingProgress(store, collection, encoder, signal);
+  }),
+});

@@ -1,0 +1,37 @@
+import { documentSchema, idSchema, LIMITS, TandemError } from '@tandem/contracts';
+import { z } from 'zod';
+import { type Context, inCollection, pageOf, pageShape, procedure, router } from '../trpc';
+
+/** By the time this returns, the write is durable, and this server finds it by keyword. */
+async function write(
+  { store, catalog }: Context,
+  name: string,
+  change: Parameters<typeof store.documents.write>[1],
+): Promise<{ seq: number }> {
+  const seq = await store.documents.write((await store.collections.named(name)).id, change);
+  await catalog.synced(name);
+  return { seq };
+}
+
+export const documents = router({
+  upsert: procedure
+    .input(inCollection.extend({ documents: z.array(documentSchema).max(LIMITS.batchItems) }))
+    .mutation(({ ctx, input }) => write(ctx, input.collection, { documents: input.documents })),
+
+  delete: procedure
+    .input(inCollection.extend({ ids: z.array(idSchema).max(LIMITS.batchItems) }))
+    .mutation(({ ctx, input }) => write(ctx, input.collection, { deletedIds: input.ids })),
+
+  get: procedure.input(inCollection.extend({ id: idSchema })).query(async ({ ctx: { store }, input }) => {
+    const document = await store.documents.get((await store.collections.named(input.collection)).id, input.id);
+    if (!document) throw new TandemError('NOT_FOUND', `"${input.collection}" has no document "${input.id}".`);
+    return document;
+  }),
+
+  list: procedure
+    .input(inCollection.extend(pageShape))
+    .query(async ({ ctx: { store }, input: { collection, cursor, limit } }) => {
+      const { id } = await store.collections.named(collection);
+      return pageOf(await store.documents.page(id, { after: cursor, limit }), limit);
+    }),
+});

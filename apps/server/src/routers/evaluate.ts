@@ -1,0 +1,37 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import { evaluatedMethodSchema, splitSchema, TandemError } from '@tandem/contracts';
+import { DEFAULT_METRICS, meanMetrics, metric, splitQueries } from '@tandem/evaluation';
+import { evaluatedMethods, rankJudged } from '@tandem/search';
+import { awaitVectors } from '@tandem/store';
+import { z } from 'zod';
+import { inCollection, procedure } from '../trpc';
+
+const input = inCollection.extend({
+  split: splitSchema.optional(),
+  methods: z.array(evaluatedMethodSchema).min(1).optional(),
+  metrics: z.array(z.string()).min(1).max(32).default(DEFAULT_METRICS),
+  release: z.int32().optional(),
+});
+
+/** Scores a release on a split: by default every method of the live release, on test, or on dev if test is empty. */
+export const evaluate = procedure.input(input).query(async ({ ctx: { store, catalog }, input, signal }) => {
+  input.metrics.forEach((name) => metric(name));
+  const collection = await store.collections.named(input.collection);
+  const splits = splitQueries(await store.judgments.judged(collection.id));
+  const split = input.split ?? (['test', 'dev', 'train'] as const).find((name) => splits[name].length);
+  if (!split || splits[split].length === 0) {
+    throw new TandemError(
+      'PRECONDITION_FAILED',
+      `"${collection.name}" has no judgments${split ? ` in the ${split} split` : ''}.`,
+    );
+  }
+  const { encoder } = await store.releases.spec(collection.id, input.release ?? collection.live);
+  if (encoder && input.methods?.join() !== 'bm25') await awaitVectors(store, collection, encoder, signal);
+
+  return (await catalog.synced(collection.name)).use(async (searcher, release) => {
+    const names = input.methods ?? evaluatedMethods(searcher);
+    const rankings = await rankJudged(searcher, splits[split], names, () => breathe(undefined, { signal }));
+    const methods = Object.fromEntries(names.map((name) => [name, meanMetrics(rankings[name], input.metrics)]));
+    return { methods, split, queries: splits[split].length, release, method: searcher.spec.method };
+  }, input.release);
+});

@@ -1,0 +1,25 @@
+import { router } from '../trpc';
+import { collections } from './collections';
+import { documents } from './documents';
+import { evaluate } from './evaluate';
+import { imports } from './imports';
+import { judgments } from './judgments';
+import { models } from './models';
+import { releases } from './releases';
+import { runs } from './runs';
+import { search, searchBatch } from './search';
+
+export const appRouter = router({
+  collections,
+  documents,
+  evaluate,
+  imports,
+  judgments,
+  models,
+  releases,
+  runs,
+  search,
+  searchBatch,
+});
+
+export type AppRouter = typeof appRouter;

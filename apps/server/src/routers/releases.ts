@@ -1,0 +1,39 @@
+import { awaitVectors, type Collection, rollbackTarget } from '@tandem/store';
+import { z } from 'zod';
+import { type Context, inCollection, procedure, router } from '../trpc';
+
+/** A release goes live only once its vectors have caught up with the documents, and it has been seen to load. */
+async function prepare(
+  { store, catalog }: Context,
+  collection: Collection,
+  number: number,
+  signal?: AbortSignal,
+): Promise<void> {
+  const { encoder } = await store.releases.spec(collection.id, number);
+  if (encoder) await awaitVectors(store, collection, encoder, signal);
+  await (await catalog.synced(collection.name)).use(async () => {}, number);
+}
+
+export const releases = router({
+  list: procedure.input(inCollection).query(async ({ ctx: { store }, input }) => {
+    const { id, live } = await store.collections.named(input.collection);
+    return (await store.releases.list(id)).map((release) => ({ ...release, live: release.number === live }));
+  }),
+
+  promote: procedure.input(inCollection.extend({ release: z.int32() })).mutation(async ({ ctx, input, signal }) => {
+    const collection = await ctx.store.collections.named(input.collection);
+    await prepare(ctx, collection, input.release, signal);
+    await ctx.store.releases.promote(collection.id, input.release);
+    await ctx.catalog.synced(collection.name);
+    return { live: input.release };
+  }),
+
+  rollback: procedure.input(inCollection).mutation(async ({ ctx, input, signal }) => {
+    const collection = await ctx.store.collections.named(input.collection);
+    const live = rollbackTarget(collection);
+    await prepare(ctx, collection, live, signal);
+    await ctx.store.releases.rollBack(collection.id, live);
+    await ctx.catalog.synced(collection.name);
+    return { live };
+  }),
+});

@@ -1,0 +1,59 @@
+import { embeddedText, inGroupsOf } from '@tandem/contracts';
+import { Encoder, encodeSegment, loadCheckpoint, segmentOf, storedFiles } from '@tandem/dense';
+import type { Shard, VectorSpace } from '@tandem/store';
+import type { JobContext } from './job-context';
+
+const TEXTS_PER_SHARD = 4000;
+const MAX_SHARDS = 64;
+/** A segment is also the most that a crash or a stop can cost. */
+const TEXTS_PER_SEGMENT = 256;
+
+/** Consecutive jobs mostly want the same encoder, and loading it costs more than embedding a small write. */
+let loaded: { fingerprint: string; encoder: Encoder } | undefined;
+
+async function encoderOf({ store }: JobContext, { encoder: spec }: VectorSpace): Promise<Encoder> {
+  if (loaded?.fingerprint !== spec.fingerprint) {
+    const checkpoint = await loadCheckpoint(storedFiles(store.artifacts, spec.files));
+    await loaded?.encoder.close();
+    loaded = { fingerprint: spec.fingerprint, encoder: new Encoder(checkpoint, spec) };
+  }
+  return loaded.encoder;
+}
+
+/** Embeds the texts of a shard that have no vectors yet, so a job that is run again resumes. */
+async function embedMissing(context: JobContext, space: VectorSpace, shard: Shard): Promise<void> {
+  const { artifacts, releases, spaces } = context.store;
+  const fields = (await releases.spec(space.collectionId, 1)).lexical.fields.map(({ name }) => name);
+  const groups = inGroupsOf(TEXTS_PER_SEGMENT, await spaces.missing(space, shard));
+  for (const [i, group] of groups.entries()) {
+    await context.report({ step: 'embed', fraction: (shard.index + i / groups.length) / shard.count });
+    const rows = await spaces.texts(space.collectionId, group);
+    const keys = rows.map(({ textKey }) => textKey);
+    const encoder = await encoderOf(context, space);
+    const vectors = await encoder.embedDocuments(rows.map(({ document }) => embeddedText(document, fields)));
+    await spaces.addSegment(space.id, await artifacts.put(encodeSegment(segmentOf(keys, vectors))), keys);
+  }
+}
+
+export async function embedShard(context: JobContext): Promise<void> {
+  const { spaceId, shard } = context.job.data;
+  await embedMissing(context, await context.store.spaces.get(spaceId!), shard!);
+}
+
+/** Brings a vector space up to the collection's latest write, through shards that any trainer takes. */
+export async function embedSpace(context: JobContext, spaceId: number): Promise<void> {
+  const { collections, spaces } = context.store;
+  const { runId, sharded } = context.job.data;
+  const space = await spaces.get(spaceId);
+  const count = sharded ? 0 : Math.min(MAX_SHARDS, Math.ceil((await spaces.missing(space)).length / TEXTS_PER_SHARD));
+  if (sharded || count > 1) await context.awaitShards('embed-shard', count, { runId, spaceId });
+
+  // What is left is a small job that needed no shards, or what was written while the shards ran.
+  const { seq } = await collections.get(space.collectionId);
+  await embedMissing(context, space, { index: 0, count: 1 });
+  await spaces.markEmbedded(spaceId, seq);
+}
+
+export function indexSpace(context: JobContext): Promise<void> {
+  return embedSpace(context, context.job.data.spaceId!);
+}

@@ -1,0 +1,50 @@
+import { seededRandom } from '@tandem/compute';
+import { maxBy, putJson } from '@tandem/contracts';
+import { minePairs, positivesOf } from '@tandem/training';
+import type { RunContext, RunState } from '../run-context';
+
+const QUERIES_PER_SHARD = 1000;
+
+/** A document and its chunk that is nearest to the query: the unit that is served, and so the unit to train on. */
+export type Chunk = [id: string, index: number];
+
+export interface MinedQuery {
+  id: string;
+  pairs: { positive: Chunk; negatives: Chunk[]; antagonists: number }[];
+}
+
+export async function mine(run: RunContext): Promise<Partial<RunState>> {
+  const count = Math.ceil((await run.roles()).encoder.length / QUERIES_PER_SHARD);
+  await run.job.awaitShards('mine-shard', count, { runId: run.record.id, state: run.state });
+  return { mined: (await run.job.results()).filter((result) => typeof result === 'string') };
+}
+
+/** Returns the key of the shard's mined queries. */
+export async function mineShard(run: RunContext): Promise<string> {
+  const { index, count } = run.job.job.data.shard!;
+  const queries = (await run.roles()).encoder.filter((_, i) => i % count === index);
+  const replica = await run.replica();
+  const { searcher, vectors } = await run.release({ ...run.state.base, qdapL: undefined });
+  const options = {
+    ...run.settings,
+    identitiesOf: (id: string) => replica.identities(id),
+    random: seededRandom(run.settings.seed + index),
+  };
+
+  const mined: MinedQuery[] = [];
+  const range = { from: index / count, to: (index + 1) / count };
+  for await (const query of run.retrieve(searcher, queries, {
+    ...range,
+    include: ({ grades }) => positivesOf(grades),
+  })) {
+    const bestChunk = (id: string): Chunk => {
+      const scores = vectors!.chunkScores(query.vector, id);
+      return [id, maxBy([...scores.keys()], (chunk) => scores[chunk])];
+    };
+    const pairs = minePairs(query.candidates, query.grades, options).map(({ positive, negatives, antagonists }) => {
+      return { positive: bestChunk(positive), negatives: negatives.map(bestChunk), antagonists };
+    });
+    mined.push({ id: query.id, pairs });
+  }
+  return putJson(run.store.artifacts, mined);
+}

@@ -1,0 +1,33 @@
+import type { Report, RunSettings } from '@tandem/contracts';
+import type { RunContext, RunState } from '../run-context';
+
+function decide(
+  { baseRelease, splits }: Report,
+  { promote }: RunSettings,
+  live: number,
+): { promoted: boolean; message: string } {
+  if (promote !== 'auto')
+    return { promoted: promote === 'always', message: `the run was started with --promote ${promote}` };
+  if (live !== baseRelease) {
+    return {
+      promoted: false,
+      message: `release ${live} went live during the run, which was compared with release ${baseRelease}`,
+    };
+  }
+  const { comparison, queries } = splits.dev!;
+  const promoted = comparison.gain > 0;
+  const change = `nDCG@10 ${promoted ? '+' : ''}${comparison.gain.toFixed(4)} on ${queries} dev queries`;
+  return { promoted, message: `it ${promoted ? 'beats' : 'does not beat'} release ${baseRelease} (${change})` };
+}
+
+/** Stores the release, and promotes it if it won. Documents written during the run get their vectors first. */
+export async function publish(run: RunContext): Promise<Partial<RunState>> {
+  const { candidate, report } = run.state;
+  await run.awaitVectors(candidate.encoder!);
+  await run.store.runs.publish(run.record, {
+    spec: candidate,
+    report,
+    decide: (live) => decide(report, run.settings, live),
+  });
+  return {};
+}

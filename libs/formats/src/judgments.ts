@@ -1,0 +1,110 @@
+import { createHash } from 'node:crypto';
+import { type Grades, type Judgment, judgmentSchema } from '@tandem/contracts';
+import { COLUMNS, isKnownColumn } from './columns';
+import { isJsonOrParquet, rowsOf } from './rows';
+import { checked, findColumn, idIn, listed, type Row, rowOf, textIn } from './rows/row';
+import { badInput, linesOf, startOf } from './text';
+
+const HEADERLESS = new Map([
+  [3, ['qid', 'docid', 'grade']],
+  [4, ['qid', 'iteration', 'docid', 'grade']],
+]);
+
+export interface JudgmentColumns {
+  queryId?: string;
+  queryText?: string;
+  documentId?: string;
+  documentText?: string;
+  grade: string;
+}
+
+/** The columns that make a table one of judgments, if it has them. */
+export function judgmentColumns(names: string[]): JudgmentColumns | undefined {
+  const [queryId, queryText, documentId, documentText, grade] = (
+    ['judgedQueryId', 'judgedQueryText', 'judgedDocument', 'judgedDocumentText', 'grade'] as const
+  ).map((kind) => findColumn(names, COLUMNS[kind]));
+  const isWhole = (queryId ?? queryText) && (documentId ?? documentText) && grade;
+  return isWhole ? { queryId, queryText, documentId, documentText, grade } : undefined;
+}
+
+/** For a query or document that a table gives only as text. */
+export function idOfText(text: string): string {
+  return createHash('sha256').update(text.normalize('NFC').trim()).digest('hex').slice(0, 16);
+}
+
+/** TREC's qrels: no header, and columns parted by any white space. */
+export async function isTrecQrels(path: string): Promise<boolean> {
+  return (
+    !(await isJsonOrParquet(path)) &&
+    /^\s*[^\s,;]+[ \t]+(Q0|[\d.]+)[ \t]+\S+[ \t]+-?\d+[ \t]*$/im.test((await startOf(path)).trimStart().split('\n')[0])
+  );
+}
+
+export async function* judgmentRows(path: string): AsyncGenerator<Row> {
+  if (!(await isTrecQrels(path)))
+    return yield* rowsOf(path, { isKnownColumn, headerless: (width) => HEADERLESS.get(width) });
+  for await (const { text, place } of linesOf(path)) {
+    const cells = text.trim().split(/\s+/);
+    if (cells.length !== 4)
+      throw badInput(
+        place,
+        `expected a query, an iteration, a document and a grade, but found ${cells.length} values.`,
+      );
+    yield rowOf(
+      HEADERLESS.get(4)!.map((name, i) => [name, cells[i]]),
+      place,
+    );
+  }
+}
+
+export function columnsOf({ cells, place }: Row): JudgmentColumns {
+  const columns = judgmentColumns([...cells.keys()]);
+  if (columns) return columns;
+  throw badInput(
+    place,
+    `judgments need the columns "query-id", "corpus-id" and "score", but the file has ${listed(cells.keys())}.`,
+  );
+}
+
+export function gradeIn(row: Row, column: string): number {
+  const text = textIn(row, column).trim();
+  if (/^[-+]?\d+([.,]0{1,2})?$/.test(text)) return parseInt(text, 10);
+  throw badInput(row.place, `the grade "${text}" is not a whole number.`);
+}
+
+/** Judgments by query and document. A repeat is harmless, but two grades for one pair are refused. */
+export class JudgmentSet {
+  readonly byQuery = new Map<string, Map<string, Judgment>>();
+
+  add(unchecked: Judgment & { source: string }): void {
+    const { queryId, documentId, grade, source } = checked(judgmentSchema, unchecked, unchecked.source);
+    const judgments = this.byQuery.get(queryId) ?? new Map<string, Judgment>();
+    const earlier = judgments.get(documentId);
+    if (earlier && earlier.grade !== grade) {
+      throw badInput(
+        source!,
+        `query "${queryId}" and document "${documentId}" have the grade ${earlier.grade} at ${earlier.source}.`,
+      );
+    }
+    this.byQuery.set(queryId, judgments.set(documentId, unchecked));
+  }
+
+  all(): Judgment[] {
+    return [...this.byQuery.values()].flatMap((judgments) => [...judgments.values()]);
+  }
+}
+
+/** Grades by query id, from TREC qrels or a table. */
+export async function readQrels(path: string): Promise<Map<string, Grades>> {
+  const set = new JudgmentSet();
+  let columns: JudgmentColumns | undefined;
+  for await (const row of judgmentRows(path)) {
+    const { queryId, queryText, documentId, documentText, grade } = (columns ??= columnsOf(row));
+    const ids = { queryId: idIn(row, queryId ?? queryText!), documentId: idIn(row, documentId ?? documentText!) };
+    set.add({ ...ids, grade: gradeIn(row, grade), source: row.place });
+  }
+  if (!columns) throw badInput(path, 'the file holds no judgments.');
+  return new Map(
+    [...set.byQuery].map(([id, judgments]) => [id, new Map([...judgments].map(([doc, { grade }]) => [doc, grade]))]),
+  );
+}

@@ -1,0 +1,75 @@
+import { type Query, querySchema, type Split } from '@tandem/contracts';
+import { COLUMNS, isKnownColumn } from './columns';
+import { isJsonOrParquet, rowsOf } from './rows';
+import { checked, findColumn, idIn, listed, type Row, rowOf, textIn } from './rows/row';
+import { badInput, extensionOf, linesOf, startOf } from './text';
+
+/** The split that a word such as `validation`, or a file name such as `qrels.dev.txt`, stands for. */
+export function splitNamed(name: string): Split | undefined {
+  const word = /(?<![a-z])(train(?:ing)?|dev|val|valid|validation|test)(?![a-z])/.exec(name.toLowerCase())?.[1];
+  return word === undefined ? undefined : word === 'test' ? 'test' : word.startsWith('train') ? 'train' : 'dev';
+}
+
+export function splitIn(row: Row): Split | undefined {
+  const name = textIn(row, 'split').trim();
+  const split = splitNamed(name);
+  if (name && !split) throw badInput(row.place, `the split "${name}" is not train, dev or test.`);
+  return split;
+}
+
+/** TREC topics, whose tags need not be closed. The query is the title. */
+async function* topicRows(path: string): AsyncGenerator<Row> {
+  let topic: { text: string; place: string } | undefined;
+  for await (const line of linesOf(path)) {
+    for (const text of line.text.split(/(?=<top>)/i)) {
+      if (/<top>/i.test(text) && topic) throw badInput(topic.place, 'the topic has no </top>.');
+      if (/<top>/i.test(text)) topic = { text: '', place: line.place };
+      if (!topic) continue;
+      topic.text += `${text}\n`;
+      if (!/<\/top>/i.test(text)) continue;
+      const id = /<num>\s*(?:Number:)?([^<]*)/i.exec(topic.text)?.[1];
+      const title = /<title>\s*(?:Topic:)?([^<]*)/i.exec(topic.text)?.[1];
+      if (!id || !title) throw badInput(topic.place, 'a topic needs a <num> and a <title>.');
+      yield rowOf(Object.entries({ id, text: title.replace(/\s+/g, ' ') }), topic.place);
+      topic = undefined;
+    }
+  }
+  if (topic) throw badInput(topic.place, 'the topic has no </top>.');
+}
+
+async function* numberedLines(path: string): AsyncGenerator<Row> {
+  for await (const { text, place } of linesOf(path)) yield rowOf([['text', text]], place);
+}
+
+export async function isTopicsFile(path: string): Promise<boolean> {
+  return extensionOf(path) !== 'parquet' && /^\s*<top>/im.test(await startOf(path));
+}
+
+async function queryRows(path: string): Promise<AsyncIterable<Row>> {
+  if (await isTopicsFile(path)) return topicRows(path);
+  const isTable =
+    ['csv', 'tsv'].includes(extensionOf(path)) || (await isJsonOrParquet(path)) || (await startOf(path)).includes('\t');
+  return isTable
+    ? rowsOf(path, { isKnownColumn, headerless: (width) => (width === 2 ? ['id', 'text'] : undefined) })
+    : numberedLines(path);
+}
+
+/** Reads a table, TREC topics, or one query a line. Queries without ids are numbered from 1. */
+export async function readQueries(path: string): Promise<(Query & { place: string })[]> {
+  const queries = new Map<string, Query & { place: string }>();
+  let columns: { id?: string; text?: string } | undefined;
+  for await (const row of await queryRows(path)) {
+    const { cells, place } = row;
+    columns ??= { id: findColumn(cells.keys(), COLUMNS.queryId), text: findColumn(cells.keys(), COLUMNS.queryText) };
+    if (!columns.text || !cells.has(columns.text))
+      throw badInput(place, `none of the columns ${listed(cells.keys())} is the query. Name it "query" or "text".`);
+    const id = columns.id ? idIn(row, columns.id) : String(queries.size + 1);
+    const query = checked(querySchema, { id, text: textIn(row, columns.text).trim(), split: splitIn(row) }, place);
+    const earlier = queries.get(id);
+    if (earlier && earlier.text !== query.text)
+      throw badInput(place, `the query "${id}" has other text at ${earlier.place}.`);
+    queries.set(id, { ...query, place });
+  }
+  if (queries.size === 0) throw badInput(path, 'the file holds no queries.');
+  return [...queries.values()];
+}

@@ -1,0 +1,117 @@
+import { pipeline } from 'node:stream';
+import { maxBy } from '@tandem/contracts';
+import { CsvError, type Options, parse } from 'csv-parse';
+import { parse as parseText } from 'csv-parse/sync';
+import { badInput, MAX_ROW_CHARACTERS, startOf, textOf } from '../text';
+import { type Row, rowOf } from './row';
+
+const DELIMITERS = ['\t', ',', ';', '|'];
+const PREVIEW_ROWS = 30;
+const LENIENT: Options = { relax_column_count: true, record_delimiter: '\n', max_record_size: MAX_ROW_CHARACTERS };
+
+export interface TableOptions {
+  /** Whether a cell names a column that the caller looks for, which marks its row as the header. */
+  isKnownColumn: (name: string) => boolean;
+  /** The columns of a file without a header, by their number. Without this, a header is required. */
+  headerless?: (width: number) => string[] | undefined;
+}
+
+function filled(cells: string[]): number {
+  return cells.filter((cell) => cell.trim()).length;
+}
+
+/** The commonest length of the rows, and how many have it. */
+function usualWidth(rows: string[][]): { width: number; count: number } {
+  const counted = rows.map(({ length }) => ({
+    width: length,
+    count: rows.filter((row) => row.length === length).length,
+  }));
+  return maxBy(counted.toReversed(), ({ count }) => count) ?? { width: 0, count: 0 };
+}
+
+/** The delimiter that cuts the first rows into a known header, or else into the most rows of one width. */
+async function delimiterOf(path: string, { isKnownColumn }: TableOptions): Promise<string> {
+  const start = await startOf(path);
+  return maxBy(DELIMITERS, (delimiter) => {
+    const options = { ...LENIENT, delimiter, relax_quotes: true, skip_records_with_error: true, to: PREVIEW_ROWS };
+    const rows = parseText(start, { ...options, quote: delimiter !== '\t' && '"' }).filter((row) => filled(row) > 1);
+    const known = Math.max(
+      0,
+      ...rows.slice(0, 5).map((row) => row.filter((cell) => isKnownColumn(cell.replaceAll('"', ''))).length),
+    );
+    return known * PREVIEW_ROWS + usualWidth(rows).count;
+  });
+}
+
+async function* recordsOf(path: string, options: Options): AsyncGenerator<{ cells: string[]; place: string }> {
+  const parser = pipeline(textOf(path), parse({ ...LENIENT, ...options, info: true }), () => {});
+  let line = 1;
+  for await (const { record, info } of parser as AsyncIterable<{ record: string[]; info: { lines: number } }>) {
+    if (filled(record)) yield { cells: record, place: `${path}:${line}` };
+    line = info.lines + 1;
+  }
+}
+
+/** Spreadsheets quote tab-separated cells, and test collections do not. One stray quote settles which a file is. */
+async function quotesCells(path: string): Promise<boolean> {
+  try {
+    const records = recordsOf(path, { delimiter: '\t' });
+    while (!(await records.next()).done);
+    return true;
+  } catch (error) {
+    if (error instanceof CsvError) return false;
+    throw error;
+  }
+}
+
+/** Finds the header under any title rows. Returns the column names, and how many rows come before the data. */
+function layoutOf(
+  preview: string[][],
+  { isKnownColumn, headerless }: TableOptions,
+): { columns: string[]; skip: number } {
+  const fullest = Math.max(...preview.map(filled));
+  const isTitle = (cells: string[]): boolean => filled(cells) < Math.min(2, fullest);
+  const known = preview.map((cells) => (isTitle(cells) ? 0 : cells.filter(isKnownColumn).length));
+  const firstFull = preview.findIndex((cells) => filled(cells) === fullest);
+  const header = maxBy([...known.keys()].slice(0, firstFull + 1), (i) => known[i]);
+  const columns = known[header] ? undefined : headerless?.(usualWidth(preview).width);
+  if (columns) return { columns, skip: 0 };
+  const at = known[header] ? header : preview.findIndex((cells) => !isTitle(cells));
+  return { columns: preview[at], skip: at + 1 };
+}
+
+function rowIn(columns: string[], { cells, place }: { cells: string[]; place: string }): Row {
+  const named = columns.findLastIndex((name) => name.trim()) + 1;
+  if (cells.length < named || filled(cells.slice(named))) {
+    throw badInput(
+      place,
+      `the row has ${cells.length} cells, but the table has ${named} columns. Quote any cell that holds the delimiter.`,
+    );
+  }
+  return rowOf(
+    columns.slice(0, named).map((name, i) => [name.trim() || `column ${i + 1}`, cells[i]]),
+    place,
+  );
+}
+
+/** CSV or TSV, whatever the extension says. */
+export async function* delimitedRows(path: string, options: TableOptions): AsyncGenerator<Row> {
+  const delimiter = await delimiterOf(path, options);
+  const quote = delimiter !== '\t' || (await quotesCells(path)) ? '"' : false;
+  const records = recordsOf(path, { delimiter, quote, relax_quotes: true, ltrim: delimiter !== '\t' });
+  try {
+    const preview = [];
+    for (let next; preview.length < PREVIEW_ROWS && !(next = await records.next()).done;) preview.push(next.value);
+    if (preview.length === 0) return;
+    const { columns, skip } = layoutOf(
+      preview.map(({ cells }) => cells),
+      options,
+    );
+    for (const record of preview.slice(skip)) yield rowIn(columns, record);
+    for await (const record of records) yield rowIn(columns, record);
+  } catch (error) {
+    throw error instanceof CsvError ? badInput(`${path}:${String(error.lines)}`, `${error.message}.`) : error;
+  } finally {
+    await records.return(undefined);
+  }
+}
