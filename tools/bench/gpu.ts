@@ -45,7 +45,8 @@ function raceOf(batchSize: number, count: number, dropout: number): Race {
 }
 
 async function gradientsOn(device: Device, race: Race): Promise<Named<Float32Array>> {
-  const trainer = await trainerFor(race, device);
+  // The same passes on both devices draw the same dropout, and several of them exercise gradient caching.
+  const trainer = await trainerFor(race, Object.assign(Object.create(device) as Device, { tokensPerPass: 1024 }));
   const [batch] = race.batches;
   const { loss, gradients } = await trainer.gradients(
     contrastiveBatch(batch, { batchSize: batch.length, negatives: 1 }),

@@ -5,16 +5,18 @@ import { type Device, zeros } from './device';
 import { OnnxDevice } from './onnx/onnx-device';
 import { openTensorflowDevice } from './tensorflow-device';
 
-const PROBE_SIZE = 512;
+/** The small probe shows that a device works. The large one is enough work for a GPU to show its speed. */
+const PROBE_SIZES = { small: 128, large: 2048 };
+/** A device that takes this long over the small probe is a software adapter, and is spared the large one. */
+const SOFTWARE_MS = 20;
 
-/** Times a chain of matrix products, the bulk of any training step. It throws if the device cannot run. */
-async function probeMs(device: Device): Promise<number> {
-  const program = device.compile(({ x }) => {
-    let product = x;
-    for (let i = 0; i < 4; i++) product = tf.matMul(product, x);
-    return { fetched: { total: tf.sum(product) } };
+/** Times a chain of matrix products, the bulk of any training step. */
+async function probeMs(device: Device, size: number): Promise<number> {
+  const program = device.compile(({ row }) => {
+    const x = tf.add(row, tf.transpose(row));
+    return { fetched: { total: tf.sum(tf.matMul(tf.matMul(x, x), x), 1) } };
   });
-  const inputs = { x: zeros([PROBE_SIZE, PROBE_SIZE]) };
+  const inputs = { row: zeros([1, size]) };
   await program(inputs);
   const startMs = performance.now();
   await program(inputs);
@@ -24,7 +26,7 @@ async function probeMs(device: Device): Promise<number> {
 async function openNamed(name: Exclude<DeviceName, 'auto'>): Promise<{ device: Device; ms: number }> {
   const device = name === 'tensorflow' ? openTensorflowDevice() : new OnnxDevice(name);
   try {
-    return { device, ms: await probeMs(device) };
+    return { device, ms: await probeMs(device, PROBE_SIZES.small) };
   } catch (cause) {
     const advice = name === 'webgpu' ? ' It needs a GPU driver, and on Linux the Vulkan loader (libvulkan1).' : '';
     const message = `The ${name} device does not work here: ${messageOf(cause).split('\n')[0]}${advice}`;
@@ -42,13 +44,16 @@ export async function openDevice(name: DeviceName): Promise<Device> {
   // Otherwise TensorFlow.js prints advice about its plain JavaScript backend, which computes nothing here.
   tf.enableProdMode();
   if (name !== 'auto') return (await openNamed(name)).device;
-  let best = await openNamed('cpu');
-  for (const candidate of mayHaveGpu() ? (['webgpu', 'tensorflow'] as const) : []) {
+  let best = (await openNamed('cpu')).device;
+  if (!mayHaveGpu()) return best;
+  let bestMs = await probeMs(best, PROBE_SIZES.large);
+  for (const candidate of ['webgpu', 'tensorflow'] as const) {
     const other = await openNamed(candidate).catch(() => undefined);
     if (!other) continue;
-    const wins = other.ms * 2 < best.ms;
-    await (wins ? best : other).device.close();
-    if (wins) best = other;
+    const ms = other.ms < SOFTWARE_MS ? await probeMs(other.device, PROBE_SIZES.large) : Infinity;
+    const wins = ms * 2 < bestMs;
+    await (wins ? best : other.device).close();
+    if (wins) [best, bestMs] = [other.device, ms];
   }
-  return best.device;
+  return best;
 }

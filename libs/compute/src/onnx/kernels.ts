@@ -48,7 +48,8 @@ function matMul(
   if (!transposeA && !transposeB) return backend.emit('MatMul', [a, b], shape);
   const attributes = { transA: +transposeA, transB: +transposeB };
   if (backend.fusesTransposes) return backend.emit('com.microsoft.FusedMatMul', [a, b], shape, attributes);
-  if (shape.length === 2) return backend.emit('Gemm', [a, b], shape, attributes);
+  // WebGPU's Gemm is five times slower than its MatMul on a transposed right side, but not on a transposed left.
+  if (shape.length === 2 && !transposeB) return backend.emit('Gemm', [a, b], shape, attributes);
   const flip = (x: Info): Info => {
     const perm = x.shape.map((_, axis) => axis);
     return transpose(backend, { x }, { perm: [...perm.slice(0, -2), ...perm.slice(-2).reverse()] });
