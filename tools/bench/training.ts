@@ -3,7 +3,7 @@ import { openDevice, seededRandom, shuffled } from '@tandem/compute';
 import { type Document, embeddedText, inGroupsOf, type Judgment, type Query } from '@tandem/contracts';
 import { folderFiles, isCheckpointFile, loadCheckpoint } from '@tandem/dense';
 import { ImportReader, planImport } from '@tandem/formats';
-import { InvertedIndex } from '@tandem/sparse';
+import { InvertedIndex, Scorer } from '@tandem/sparse';
 import { downloadModel } from '@tandem/store';
 import type { Example } from '@tandem/training';
 import { peerPairsPerSecond, printRace, tandemPairsPerSecond } from './training-race';
@@ -19,11 +19,8 @@ const checkpoint = await loadCheckpoint(await folderFiles(folder));
 const documents = new Map<string, Document>();
 const queries = new Map<string, Query>();
 const judgments: Judgment[] = [];
-const index = new InvertedIndex({
-  language: 'en',
-  k1: 1.2,
-  fields: FIELDS.map((name) => ({ name, weight: 1, b: 0.75 })),
-});
+const index = await InvertedIndex.open(FIELDS, 'en');
+const scorer = new Scorer(index, { k1: 1.2, fields: FIELDS.map((name) => ({ name, weight: 1, b: 0.75 })) });
 for await (const batch of new ImportReader(await planImport({ paths: [data] }), {}).batches()) {
   for (const document of batch.documents ?? []) documents.set(document.id, document);
   for (const query of batch.queries ?? []) queries.set(query.id, query);
@@ -39,10 +36,11 @@ const pairs = judgments.filter(
 const examples: Example[] = [];
 for (const { queryId, documentId } of shuffled(pairs, seededRandom(1)).slice(0, BATCH_SIZE * BATCHES)) {
   const { text } = queries.get(queryId)!;
-  const rival = index.topK(text, 2).find(({ id }) => id !== documentId)?.id ?? documentId;
+  const rival =
+    scorer.topK(scorer.terms(text, { typos: false }), 2).find(({ id }) => id !== documentId)?.id ?? documentId;
   const [query] = await checkpoint.tokenizer.queries([text]);
   const chunks = await checkpoint.tokenizer.documents([documentId, rival].map(textOf), 1);
-  const [positive, negative] = chunks.map(([tokens]) => ({ tokens, identities: [] }));
+  const [positive, negative] = chunks.map(([{ tokens }]) => ({ tokens, identities: [] }));
   examples.push({ query, relevant: new Set(), positive, negatives: [negative] });
 }
 

@@ -1,4 +1,4 @@
-import type { Metrics, Report } from '@tandem/contracts';
+import { METHODS, type Metrics, type Report } from '@tandem/contracts';
 import Table from 'cli-table3';
 
 /** Users' text must not steer the terminal. */
@@ -46,7 +46,7 @@ export function printReport({ splits, method, baseRelease, training }: Report): 
   printTable(
     ['method', ...REPORTED],
     [
-      ...Object.entries(after).map(([label, metrics]) => row(label, before[label], metrics)),
+      ...[...METHODS, 'oracle'].filter((label) => after[label]).map((label) => row(label, before[label], after[label])),
       row(`release (${method})`, live, after[method]),
     ],
   );
@@ -54,6 +54,7 @@ export function printReport({ splits, method, baseRelease, training }: Report): 
   console.log(
     `nDCG@10 against release ${baseRelease}: ${signed(gain)} (95% interval ${signed(low)} to ${signed(high)}, p = ${p.toPrecision(2)}).`,
   );
+  if (!training) return;
   const kept = training.keptStep
     ? `kept step ${training.keptStep}`
     : 'kept the old encoder, which no checkpoint beat on dev';

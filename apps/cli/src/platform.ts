@@ -9,6 +9,11 @@ export interface Platform {
   close(): Promise<void>;
 }
 
+function modelSettings(): Pick<ServerOptions, 'reranker' | 'languageModel'> {
+  const { TANDEM_RERANKER, TANDEM_LLM_URL: url, TANDEM_LLM_MODEL: model, TANDEM_LLM_API_KEY: apiKey } = process.env;
+  return { reranker: TANDEM_RERANKER || undefined, languageModel: url ? { url, model, apiKey } : undefined };
+}
+
 /** Starts the apps over the services that the environment names, and over private ones for the rest. */
 export async function startPlatform(apps: { server?: ServerOptions; trainer: boolean }): Promise<Platform> {
   const { DATABASE_URL, REDIS_URL, TANDEM_ARTIFACTS } = process.env;
@@ -28,7 +33,9 @@ export async function startPlatform(apps: { server?: ServerOptions; trainer: boo
       redisUrl: REDIS_URL || undefined,
       artifactsFolder: resolve(TANDEM_ARTIFACTS || join(home, 'artifacts')),
     };
-    const server = apps.server && (await start((await import('@tandem/server')).startServer(services, apps.server)));
+    const server =
+      apps.server &&
+      (await start((await import('@tandem/server')).startServer(services, { ...apps.server, ...modelSettings() })));
     if (apps.trainer) await start((await import('@tandem/trainer')).startTrainer(services));
     return { url: server?.url, close };
   } catch (error) {

@@ -3,6 +3,7 @@ import * as contracts from '@tandem/contracts';
 import { Command } from 'commander';
 import { z } from 'zod';
 import type { ServeFlags } from './commands/serve';
+import { withRankingFlags } from './ranking-flags';
 import { list, number, parsed, repeatable } from './options';
 
 const DEFAULT_PORT = 4180;
@@ -55,6 +56,7 @@ function addDataCommands(program: Command): void {
     .option('--allow-absent', 'keep judgments whose document is not in the collection')
     .option('--precision <precision>', 'int8 (the default) or fp32', parsed(settings.precision))
     .option('--max-chunks <n>', 'the most vectors for one document; 1 truncates', parsed(settings.maxChunks, number))
+    .option('--field-vectors', 'also encode each field on its own')
     .action(lazy(() => import('./commands/import'), 'importCommand'));
   program
     .command('export')
@@ -64,6 +66,12 @@ function addDataCommands(program: Command): void {
     .option('--release <n>', 'a release other than the live one', count)
     .option('--csv', 'also write spreadsheets of the documents and judgments')
     .action(lazy(() => import('./commands/export'), 'exportCommand'));
+  program
+    .command('remove')
+    .description('remove documents from a collection')
+    .argument('<name>', 'the collection', name)
+    .argument('<ids...>', "the documents' ids")
+    .action(lazy(() => import('./commands/documents'), 'removeCommand'));
   const collections = (): Promise<typeof import('./commands/collections')> => import('./commands/collections');
   program
     .command('collections')
@@ -79,21 +87,23 @@ function addDataCommands(program: Command): void {
 }
 
 function addSearchCommands(program: Command): void {
-  program
-    .command('search')
+  withRankingFlags(program.command('search'))
     .description('search for a text, or write a TREC run for a file of queries')
     .argument('<name>', 'the collection', name)
     .argument('[text...]', 'the query')
     .option('--method <method>', contracts.METHODS.join(', '), parsed(search.method))
-    .option('--alpha <0..1>', 'the weight of the dense side', parsed(search.alpha, number))
+
     .option('--limit <n>', 'the number of hits (default 10, and 100 in a run)', parsed(search.limit, number))
     .option('--offset <n>', 'the number of hits to skip', parsed(search.offset, number))
+    .option('--highlight', 'give the ranges that matched')
+    .option('--explain', 'show how each score came about')
+    .option('--facets <a,b>', 'count the values of these attributes', parsed(search.facets, list))
+    .option('--facet-size <n>', 'the values to list for each facet (default 20)', parsed(search.facetSize, number))
     .option('--queries <file>', 'a file of queries')
     .option('--trec <out>', 'the run file to write')
     .option('--json', 'print JSON')
     .action(lazy(() => import('./commands/search'), 'searchCommand'));
-  program
-    .command('eval')
+  withRankingFlags(program.command('eval'))
     .description("score a collection's methods, or a run file against qrels")
     .argument('[name]', 'the collection', name)
     .option('--split <split>', 'train, dev or test (the default)', split)
@@ -108,11 +118,39 @@ function addSearchCommands(program: Command): void {
       parsed(z.array(z.string()).min(1), list),
     )
     .option('--release <n>', 'a release other than the live one', count)
+    .option('--sample <n>', 'score only this many queries', count)
     .option('--qrels <file>', 'judgments')
     .option('--run <file>', 'a TREC run')
     .option('--min-grade <n>', 'the least grade of the qrels that counts as relevant', count)
     .option('--json', 'print JSON')
     .action(lazy(() => import('./commands/eval'), 'evalCommand'));
+  withRankingFlags(program.command('answer'))
+    .description('answer a question from the best passages, with checked citations')
+    .argument('<name>', 'the collection', name)
+    .argument('<question...>', 'the question')
+    .option('--method <method>', 'as for search', parsed(search.method))
+    .option('--limit <n>', 'the number of passages (default 5)', count)
+    .option('--json', 'print JSON')
+    .action(lazy(() => import('./commands/answer'), 'answerCommand'));
+  const fusion = contracts.fuseRequestSchema.shape;
+  const { weight, range } = fusion.lists.element.shape;
+  program
+    .command('fuse')
+    .description('merge TREC runs into one, on standard output')
+    .argument('<runs...>', 'the run files')
+    .option('--method <method>', fusion.method.unwrap().options.join(', '), parsed(fusion.method), 'rrf')
+    .option(
+      '--weights <a,b>',
+      'a weight for each run',
+      parsed(z.array(weight), (text) => list(text).map(number)),
+    )
+    .option(
+      '--ranges <low:high,...>',
+      "each run's score range",
+      parsed(z.array(range), (text) => list(text).map((pair) => pair.split(':').map(number))),
+    )
+    .option('--limit <n>', 'the hits for each query', parsed(fusion.limit, number), 1000)
+    .action(lazy(() => import('./commands/fuse'), 'fuseCommand'));
 }
 
 function addTuningCommands(program: Command): void {
@@ -146,6 +184,7 @@ function addTuningCommands(program: Command): void {
       parsed<unknown>(run[key], typeof defaults[key] === 'number' ? number : String),
     );
   }
+  tune.option('--no-field-vectors', 'do not try encoding each field on its own');
   on('runs', 'list the tuning runs').option('--json', 'print JSON').action(lazy(tuning, 'runsCommand'));
   program
     .command('cancel')

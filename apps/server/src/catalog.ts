@@ -2,6 +2,8 @@ import { messageOf, repeat } from '@tandem/contracts';
 import type { Store } from '@tandem/store';
 import { LiveCollection } from './live-collection';
 
+import type { Reranker } from './reranker';
+
 const SYNC_MS = 500;
 
 /** The collections that this server has in memory. Each is loaded at its first use, and then follows the database. */
@@ -10,7 +12,10 @@ export class Catalog {
   private readonly loaded = new Map<string, LiveCollection>();
   private readonly stopSyncing: () => Promise<void>;
 
-  constructor(private readonly store: Store) {
+  constructor(
+    private readonly store: Store,
+    private readonly reranker: Reranker,
+  ) {
     const onError = (error: unknown): void => console.error(`Could not follow the database: ${messageOf(error)}`);
     this.stopSyncing = repeat(SYNC_MS, () => this.syncAll(), onError);
   }
@@ -50,7 +55,11 @@ export class Catalog {
 
   private load(name: string): Promise<LiveCollection> {
     const loading = (async () => {
-      const collection = await LiveCollection.open(this.store, await this.store.collections.named(name));
+      const collection = await LiveCollection.open(
+        this.store,
+        this.reranker.get,
+        await this.store.collections.named(name),
+      );
       this.loaded.set(name, collection);
       return collection;
     })().finally(() => this.loading.delete(name));

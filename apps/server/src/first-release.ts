@@ -36,7 +36,8 @@ export async function completeSettings(
     language,
     model: settings.model ?? (language === 'en' ? ENGLISH_MODEL : MULTILINGUAL_MODEL),
     precision: settings.precision ?? 'int8',
-    maxChunks: settings.maxChunks ?? 64,
+    maxChunks: settings.maxChunks ?? 16_384,
+    fieldVectors: settings.fieldVectors ?? false,
   };
 }
 
@@ -51,7 +52,7 @@ async function storeHubModel(artifacts: Artifacts, id: string): Promise<Checkpoi
 /** Loads the whole checkpoint once, so that a model that cannot run is refused before anything depends on it. */
 async function encoderOf(
   artifacts: Artifacts,
-  { model, precision, maxChunks }: Required<CollectionSettings>,
+  { model, precision, maxChunks, fieldVectors }: Required<CollectionSettings>,
 ): Promise<EncoderSpec> {
   const { name, files } =
     typeof model === 'string' ? { name: model, files: await storeHubModel(artifacts, model) } : model;
@@ -61,7 +62,13 @@ async function encoderOf(
     if (!(cause instanceof TandemError)) throw cause;
     throw new TandemError('BAD_REQUEST', `The model "${name}" cannot be used: ${cause.message}`, { cause });
   }
-  return encoderSpec({ name, files: await withKnownPrefixes(artifacts, name, files), precision, maxChunks });
+  return encoderSpec({
+    name,
+    files: await withKnownPrefixes(artifacts, name, files),
+    precision,
+    maxChunks,
+    fieldVectors,
+  });
 }
 
 /** The release that a collection starts with. It needs no judgments. */
@@ -77,6 +84,9 @@ export async function firstRelease(artifacts: Artifacts, settings: Required<Coll
     encoder,
     method: encoder ? 'static' : 'bm25',
     alpha: 0.5,
+    leserAlpha: 0.5,
+    ranges: { dense: [0.2, 1], lexical: [0, 30] },
+    aggregation: 'concat',
   };
 }
 
@@ -90,6 +100,7 @@ export function settingsOf({
     model: encoder?.name ?? 'none',
     precision: encoder?.precision,
     maxChunks: encoder?.maxChunks,
+    fieldVectors: encoder?.fieldVectors,
   };
 }
 

@@ -1,13 +1,6 @@
-import { type Document, type Method, type Scored, type SearchOptions } from '@tandem/contracts';
-import { type OpenRelease, Replica, type Searcher } from '@tandem/search';
+import type { SearchOptions, SearchResult } from '@tandem/contracts';
+import { type OpenRelease, type Parts, Replica, type Searcher } from '@tandem/search';
 import { type Collection, sourceOf, type Store } from '@tandem/store';
-
-export interface SearchResult {
-  hits: (Scored & Omit<Document, 'id'>)[];
-  method: Method;
-  alpha?: number;
-  release: number;
-}
 
 interface Serving extends OpenRelease {
   number: number;
@@ -26,19 +19,24 @@ export class LiveCollection {
 
   private constructor(
     private readonly store: Store,
+    private readonly reranker: Parts['reranker'],
     readonly id: number,
     private readonly replica: Replica,
     private serving: Serving,
   ) {}
 
-  static async open(store: Store, { id, seq, live }: Collection): Promise<LiveCollection> {
+  static async open(store: Store, reranker: Parts['reranker'], { id, seq, live }: Collection): Promise<LiveCollection> {
     const spec = await store.releases.spec(id, live);
     const replica = await Replica.open(sourceOf(store, id), spec.lexical, seq);
-    return new LiveCollection(store, id, replica, {
-      ...(await replica.openRelease(spec)),
+    return new LiveCollection(store, reranker, id, replica, {
+      ...(await replica.openRelease(spec, reranker)),
       number: live,
       users: new Set(),
     });
+  }
+
+  get language(): string {
+    return this.serving.searcher.spec.lexical.language;
   }
 
   /** Catches up with the database. A promoted release is loaded whole while the old one keeps answering. */
@@ -54,16 +52,9 @@ export class LiveCollection {
   }
 
   /** Runs in memory, and never waits on the database. */
-  search(texts: readonly string[], options: SearchOptions): Promise<SearchResult[]> {
+  search(texts: readonly string[], options: SearchOptions): Promise<(SearchResult & { release: number })[]> {
     return this.use(async (searcher, release) =>
-      (await searcher.search(texts, options)).map(({ hits, ...ranking }) => ({
-        hits: hits.flatMap(({ id, score }) => {
-          const document = this.replica.document(id);
-          return document ? Object.assign({ id, score }, document) : [];
-        }),
-        ...ranking,
-        release,
-      })),
+      (await searcher.search(texts, options)).map((result) => ({ ...result, release })),
     );
   }
 
@@ -86,7 +77,7 @@ export class LiveCollection {
   }
 
   private async load(number: number): Promise<Serving> {
-    const release = await this.replica.openRelease(await this.store.releases.spec(this.id, number));
+    const release = await this.replica.openRelease(await this.store.releases.spec(this.id, number), this.reranker);
     return { ...release, number, users: new Set() };
   }
 

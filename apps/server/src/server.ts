@@ -6,6 +6,8 @@ import { fastifyTRPCPlugin, type FastifyTRPCPluginOptions } from '@trpc/server/a
 import fastify, { type FastifyRequest } from 'fastify';
 import { artifactRoutes } from './artifact-routes';
 import { Catalog } from './catalog';
+import type { LanguageModel } from './language-model';
+import { Reranker } from './reranker';
 import { type AppRouter, appRouter } from './routers';
 
 export interface ServerOptions {
@@ -16,6 +18,9 @@ export interface ServerOptions {
   apiKey: string | null;
   /** Loads every collection before listening, so that no first query waits. */
   preload: boolean;
+  /** A cross-encoder's Hugging Face id or folder. */
+  reranker?: string;
+  languageModel?: LanguageModel;
 }
 
 function keyChecker(apiKey: string | null): (request: FastifyRequest) => boolean {
@@ -29,7 +34,8 @@ export async function startServer(
   options: ServerOptions,
 ): Promise<{ url: string; close(): Promise<void> }> {
   const store = await openStore(services);
-  const catalog = new Catalog(store);
+  const reranker = new Reranker(options.reranker);
+  const catalog = new Catalog(store, reranker);
   const isAuthorised = keyChecker(options.apiKey);
   let queues: Promise<Jobs> | undefined;
   const jobs = (): Promise<Jobs> =>
@@ -51,7 +57,13 @@ export async function startServer(
     trpcOptions: {
       router: appRouter,
       allowMethodOverride: true,
-      createContext: ({ req }) => ({ store, catalog, jobs, authorised: isAuthorised(req) }),
+      createContext: ({ req }) => ({
+        store,
+        catalog,
+        jobs,
+        languageModel: options.languageModel,
+        authorised: isAuthorised(req),
+      }),
       onError: ({ path, error: { code, cause } }) => {
         const foreseen =
           code !== 'INTERNAL_SERVER_ERROR' || cause instanceof TandemError || cause?.name === 'AbortError';
@@ -63,6 +75,7 @@ export async function startServer(
   const close = async (): Promise<void> => {
     await app.close();
     await catalog.close();
+    await reranker.close();
     await (await queues)?.close();
     await store.close();
   };

@@ -5,11 +5,14 @@ import { initTRPC, TRPCError } from '@trpc/server';
 import { z } from 'zod';
 import type { Catalog } from './catalog';
 
+import type { LanguageModel } from './language-model';
+
 export interface Context {
   store: Store;
   catalog: Catalog;
   /** Connects at first use: searching needs no queue. */
   jobs: () => Promise<Jobs>;
+  languageModel?: LanguageModel;
   authorised: boolean;
 }
 

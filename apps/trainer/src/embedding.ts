@@ -1,7 +1,8 @@
-import { embeddedText, inGroupsOf } from '@tandem/contracts';
+import { embeddedTexts, idsOf, inGroupsOf } from '@tandem/contracts';
 import { Encoder, encodeSegment, loadCheckpoint, segmentOf, storedFiles } from '@tandem/dense';
-import type { Shard, VectorSpace } from '@tandem/store';
+import { type Shard, textKey, type VectorSpace } from '@tandem/store';
 import type { JobContext } from './job-context';
+import { extendGraph } from './neighbour-graph';
 
 const TEXTS_PER_SHARD = 4000;
 const MAX_SHARDS = 64;
@@ -20,19 +21,32 @@ async function encoderOf({ store }: JobContext, { encoder: spec }: VectorSpace):
   return loaded.encoder;
 }
 
-/** Embeds the texts of a shard that have no vectors yet, so a job that is run again resumes. */
-async function embedMissing(context: JobContext, space: VectorSpace, shard: Shard): Promise<void> {
-  const { artifacts, releases, spaces } = context.store;
+/**
+ * Embeds the texts of a shard that have no vectors yet, so a job that is run again resumes. Returns false if a
+ * document was edited before its text could be read, since another may still hold that text.
+ */
+async function embedMissing(context: JobContext, space: VectorSpace, shard: Shard): Promise<boolean> {
+  const { artifacts, documents, releases, spaces } = context.store;
   const fields = (await releases.spec(space.collectionId, 1)).lexical.fields.map(({ name }) => name);
   const groups = inGroupsOf(TEXTS_PER_SEGMENT, await spaces.missing(space, shard));
+  let foundAll = true;
   for (const [i, group] of groups.entries()) {
     await context.report({ step: 'embed', fraction: (shard.index + i / groups.length) / shard.count });
-    const rows = await spaces.texts(space.collectionId, group);
-    const keys = rows.map(({ textKey }) => textKey);
-    const encoder = await encoderOf(context, space);
-    const vectors = await encoder.embedDocuments(rows.map(({ document }) => embeddedText(document, fields)));
-    await spaces.addSegment(space.id, await artifacts.put(encodeSegment(segmentOf(keys, vectors))), keys);
+    const held = await documents.get(space.collectionId, idsOf(group));
+    const texts = new Map(
+      held.flatMap((document) => embeddedTexts(document, fields)).map((text) => [textKey(text), text]),
+    );
+    const keys = group.map(({ key }) => key).filter((key) => texts.has(key));
+    foundAll &&= keys.length === group.length;
+    const chunks = await (await encoderOf(context, space)).embedDocuments(keys.map((key) => texts.get(key)!));
+    await spaces.addSegment(
+      space.id,
+      await artifacts.put(encodeSegment(segmentOf(keys, chunks))),
+      keys,
+      chunks.flat().length,
+    );
   }
+  return foundAll;
 }
 
 export async function embedShard(context: JobContext): Promise<void> {
@@ -50,8 +64,9 @@ export async function embedSpace(context: JobContext, spaceId: number): Promise<
 
   // What is left is a small job that needed no shards, or what was written while the shards ran.
   const { seq } = await collections.get(space.collectionId);
-  await embedMissing(context, space, { index: 0, count: 1 });
-  await spaces.markEmbedded(spaceId, seq);
+  while (!(await embedMissing(context, space, { index: 0, count: 1 })));
+  await extendGraph(context, spaceId);
+  await spaces.markEmbedded(space, seq);
 }
 
 export function indexSpace(context: JobContext): Promise<void> {

@@ -19,7 +19,7 @@ async function msEach<T>(items: T[], work: (items: T[]) => Promise<unknown>): Pr
 
 /** A rough length for the whole run, from how fast this machine embeds a few of the queries and their documents. */
 export async function estimateRunMs(run: RunContext, roles: Roles<JudgedQuery>): Promise<number> {
-  const { epochs, negatives, budgetMinutes } = run.settings;
+  const { epochs, negatives, budgetMinutes, fieldVectors } = run.settings;
   const sample = roles.encoder.slice(0, SAMPLE_SIZE);
   const documents = await run.texts(sample.flatMap(({ grades }) => [...grades.keys()].slice(0, 1)));
   const encoder = new Encoder(await run.checkpoint(run.state.base.encoder), run.state.base.encoder);
@@ -31,9 +31,9 @@ export async function estimateRunMs(run: RunContext, roles: Roles<JudgedQuery>):
     const pairs = sum(roles.encoder.map(({ grades }) => positivesOf(grades).length));
     const trainingMs = epochs * pairs * TRAINING_COST * (queryMs + (1 + negatives) * documentMs);
     const searchMs = SEARCHES_PER_QUERY * queryMs * sum(Object.values(roles).map(({ length }) => length));
-    return Math.round(
-      FIXED_MS + Math.min(trainingMs, budgetMinutes * 60_000) + (await run.replica()).size * documentMs + searchMs,
-    );
+    const { size, fieldsInUse } = await run.replica();
+    const embeddingMs = size * documentMs * (fieldVectors && fieldsInUse.length > 1 ? 2 : 1);
+    return Math.round(FIXED_MS + Math.min(trainingMs, budgetMinutes * 60_000) + embeddingMs + searchMs);
   } finally {
     await encoder.close();
   }

@@ -2,6 +2,7 @@ import { type Device, openDevice } from '@tandem/compute';
 import type {
   DeviceName,
   EncoderSpec,
+  FieldReport,
   JudgedQuery,
   ReleaseSpec,
   Report,
@@ -12,7 +13,8 @@ import type {
 import { embeddedText, getJson, inGroupsOf, putJson } from '@tandem/contracts';
 import { type Checkpoint, loadCheckpoint, storedFiles } from '@tandem/dense';
 import type { Roles } from '@tandem/evaluation';
-import { type OpenRelease, QUERIES_PER_BATCH, Replica, type Retrieved, type Searcher } from '@tandem/search';
+import { alphaCurve, type Candidates } from '@tandem/fusion';
+import { type OpenRelease, QUERIES_PER_BATCH, Replica, type Searcher } from '@tandem/search';
 import { embeddingProgress, type Run, sourceOf, type Store } from '@tandem/store';
 import type { JobContext } from './job-context';
 
@@ -27,7 +29,8 @@ export interface RunState {
   /** One artifact of mined queries for each shard. */
   mined: string[];
   encoder: EncoderSpec;
-  training: TrainingReport;
+  training?: TrainingReport;
+  fields: FieldReport;
   candidate: ReleaseSpec;
   report: Report;
 }
@@ -110,7 +113,7 @@ export class RunContext {
   async awaitVectors(encoder: EncoderSpec): Promise<void> {
     const collection = await this.store.collections.get(this.record.collectionId);
     for await (const { done, total } of embeddingProgress(this.store, collection, encoder, this.job.signal)) {
-      await this.report(0, `waiting for vectors: ${done} of ${total}`);
+      await this.report(this.step === 'embed' ? done / (total || 1) : 0, `waiting for vectors: ${done} of ${total}`);
     }
   }
 
@@ -119,16 +122,30 @@ export class RunContext {
     searcher: Searcher,
     queries: readonly JudgedQuery[],
     { from, to, include }: { from: number; to: number; include?: (query: JudgedQuery) => string[] },
-  ): AsyncGenerator<Retrieved & JudgedQuery> {
+  ): AsyncGenerator<JudgedQuery & { vector: Float32Array; candidates: Candidates }> {
     const batches = inGroupsOf(QUERIES_PER_BATCH, queries);
     for (const [b, batch] of batches.entries()) {
       await this.report(from + ((to - from) * b) / batches.length);
-      const results = await searcher.retrieve(
+      const retrieval = searcher.retrieve(
         batch.map(({ text }) => text),
-        { include: include && batch.map(include) },
+        ['static'],
       );
-      yield* results.map((retrieved, i) => ({ ...retrieved, ...batch[i] }));
+      const candidates = await retrieval.candidatesWith(include ? batch.map(include) : []);
+      yield* (await retrieval.vectors()).map((vector, i) => ({ ...batch[i], vector, candidates: candidates[i] }));
     }
+  }
+
+  /** Each query's vector, and its nDCG@10 at every alpha. */
+  async curves(
+    searcher: Searcher,
+    queries: JudgedQuery[],
+    range: { from: number; to: number },
+  ): Promise<{ input: Float32Array; curve: number[] }[]> {
+    const curves = [];
+    for await (const { vector, candidates, grades } of this.retrieve(searcher, queries, range)) {
+      curves.push({ input: vector, curve: alphaCurve(candidates, grades) });
+    }
+    return curves;
   }
 
   async close(): Promise<void> {

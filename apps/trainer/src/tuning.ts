@@ -5,7 +5,8 @@ import { baseline } from './steps/baseline';
 import { embed } from './steps/embed';
 import { evaluate } from './steps/evaluate';
 import { fineTuneEncoder } from './steps/fine-tune';
-import { fit } from './steps/fit';
+import { fitFields } from './steps/fit-fields';
+import { fitFusion } from './steps/fit-fusion';
 import { mine, mineShard } from './steps/mine';
 import { publish } from './steps/publish';
 
@@ -15,7 +16,8 @@ const STEPS: Record<Step, (run: RunContext) => Promise<Partial<RunState>>> = {
   mine,
   'fine-tune': fineTuneEncoder,
   embed,
-  fit,
+  'fit-fields': fitFields,
+  'fit-fusion': fitFusion,
   evaluate,
   publish,
 };

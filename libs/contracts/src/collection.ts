@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { scalarSchema } from './filter';
 import { LIMITS } from './limits';
 import type { Artifacts } from './release';
 
@@ -17,8 +18,6 @@ export const languageSchema = z
   .string()
   .regex(/^[a-z]{2,3}([-_][a-z0-9]{2,8})*$/i, 'must be a language code such as en, de or zh')
   .transform((code) => new Intl.Locale(code.split(/[-_]/)[0]).language ?? 'und');
-
-const scalarSchema = z.union([z.string(), z.number(), z.boolean()]);
 
 export const documentSchema = z.strictObject({
   id: idSchema,
@@ -71,8 +70,8 @@ export interface Change {
   id: string;
   seq: number;
   document: Document | null;
-  /** Identifies the text that is embedded, and so the document's vectors. */
-  textKey: string;
+  /** The keys of `embeddedTexts`, which identify the document's vectors. */
+  textKeys: string[];
 }
 
 export function fieldText(document: Document, field: string): string {
@@ -87,12 +86,17 @@ export function embeddedText(document: Document, fields: readonly string[]): str
     .join(' ');
 }
 
+/** The whole text, and then each field on its own. */
+export function embeddedTexts(document: Document, fields: readonly string[]): string[] {
+  return [embeddedText(document, fields), ...fields.map((field) => fieldText(document, field).trim())];
+}
+
 /** Where a collection's indexes come from. It lets the model libs follow the database without knowing of it. */
 export interface CollectionSource {
   artifacts: Artifacts;
   changesAfter(seq: number): AsyncIterable<Change[]>;
   savedIndex(): Promise<{ artifact: string; seq: number } | undefined>;
   saveIndex(saved: { artifact: string; seq: number }): Promise<void>;
-  /** The artifacts of an encoder's vector segments, less the first `count`. */
-  segmentsAfter(fingerprint: string, count: number): Promise<string[]>;
+  /** The artifacts of an encoder's vector segments, less the first `count`, and of its approximate index. */
+  vectorsAfter(fingerprint: string, count: number): Promise<{ segments: string[]; graph: string | null }>;
 }

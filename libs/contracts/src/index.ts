@@ -10,3 +10,6 @@ export * from './search';
 export * from './top-k';
 export * from './services';
 export * from './repeat';
+export * from './filter';
+export * from './result';
+export * from './fuse';

@@ -9,4 +9,10 @@ export const LIMITS = {
   queryCharacters: 10_000,
   batchQueries: 256,
   hits: 1000,
+  filterDepth: 16,
+  filterClauses: 256,
+  filterValues: 10_000,
+  facets: 16,
+  rerankDepth: 200,
+  fusedLists: 64,
 } as const;

@@ -18,3 +18,8 @@ export function maxBy<T>(items: readonly T[], valueOf: (item: T) => number): T {
   const values = items.map(valueOf);
   return items[values.reduce((best, value, i) => (value > values[best] ? i : best), 0)];
 }
+
+/** At most `count` items, evenly spread. */
+export function sampleOf<T>(items: readonly T[], count: number): T[] {
+  return items.filter((_, i) => i % Math.max(1, items.length / count) < 1);
+}

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { languageSchema } from './collection';
 import { LIMITS } from './limits';
-import { methodSchema } from './search';
+import { aggregationSchema, methodSchema } from './search';
 
 /** An artifact's key is the SHA-256 of its bytes. */
 export const artifactKeySchema = z.string().regex(/^[0-9a-f]{64}$/);
@@ -26,7 +26,9 @@ export const collectionSettingsSchema = z.strictObject({
   /** A Hugging Face id, `none`, or an uploaded folder. */
   model: z.union([hubIdSchema, z.object({ name: z.string().max(200), files: checkpointFilesSchema })]).optional(),
   precision: precisionSchema.optional(),
-  maxChunks: z.int().min(1).max(4096).optional(),
+  maxChunks: z.int().min(1).max(16_384).optional(),
+  /** Encodes each field separately too, from the start. A tuning run otherwise turns this on. */
+  fieldVectors: z.boolean().optional(),
 });
 export type CollectionSettings = z.infer<typeof collectionSettingsSchema>;
 
@@ -36,6 +38,8 @@ const encoderSpecSchema = z.object({
   files: checkpointFilesSchema,
   precision: precisionSchema,
   maxChunks: z.int(),
+  /** Whether each field has vectors of its own, besides the whole text. */
+  fieldVectors: z.boolean(),
   /** Equal fingerprints give equal vectors for equal text. */
   fingerprint: z.string(),
 });
@@ -48,6 +52,8 @@ const lexicalSpecSchema = z.object({
 });
 export type LexicalSpec = z.infer<typeof lexicalSpecSchema>;
 
+const rangeSchema = z.tuple([z.number(), z.number()]);
+
 /** Everything that decides a ranking. */
 export const releaseSpecSchema = z.object({
   version: z.literal(1),
@@ -55,6 +61,12 @@ export const releaseSpecSchema = z.object({
   encoder: encoderSpecSchema.nullable(),
   method: methodSchema,
   alpha: z.number(),
+  leserAlpha: z.number(),
+  /** The scores that `dbsf-fixed` maps to 0 and 1. */
+  ranges: z.object({ dense: rangeSchema, lexical: rangeSchema }),
+  aggregation: aggregationSchema,
+  /** The learned field weights, as artifacts. Without them, `linear` weighs the fields alike. */
+  fieldMixers: z.object({ linear: artifactKeySchema, attention: artifactKeySchema }).optional(),
   qdapS: z.object({ head: artifactKeySchema }).optional(),
   qdapL: z.object({ head: artifactKeySchema, encoder: encoderSpecSchema }).optional(),
   /** Lists the keys of the queries that this release, or one it descends from, learned from. */

@@ -12,7 +12,10 @@ export const runSettingsSchema = z.strictObject({
   promote: z.enum(['auto', 'always', 'never']).default('auto'),
   seed: z.int32().default(1),
   loss: z.enum(['infonce', 'symmetric']).default('infonce'),
-  epochs: z.int().min(1).max(100).default(3),
+  /** 0 keeps the encoder, and fits only the field weights and the fusion. */
+  epochs: z.int().min(0).max(100).default(3),
+  /** Whether to try encoding each field separately, which about doubles the embedding. */
+  fieldVectors: z.boolean().default(true),
   batchSize: z.int().min(2).max(1024).default(32),
   learningRate: z.number().positive().max(0.1).default(1e-4),
   temperature: z.number().positive().default(0.05),
@@ -26,7 +29,16 @@ export const runSettingsSchema = z.strictObject({
 });
 export type RunSettings = z.infer<typeof runSettingsSchema>;
 
-export const STEPS = ['baseline', 'mine', 'fine-tune', 'embed', 'fit', 'evaluate', 'publish'] as const;
+export const STEPS = [
+  'baseline',
+  'mine',
+  'fine-tune',
+  'embed',
+  'fit-fields',
+  'fit-fusion',
+  'evaluate',
+  'publish',
+] as const;
 export type Step = (typeof STEPS)[number];
 
 export type RunStatus = 'queued' | 'running' | 'succeeded' | 'failed' | 'cancelled';
@@ -75,9 +87,17 @@ export interface TrainingReport {
   keptStep: number;
 }
 
+export interface FieldReport {
+  /** BM25F's nDCG@10 on dev with the old weights and with the learned ones. The better are kept. */
+  lexical?: { before: number; learned: number };
+  /** Each aggregation's nDCG@10 on dev, alone and mixed with BM25F. */
+  aggregations?: Record<string, { dense: number; mixed: number }>;
+}
+
 export interface Report {
   baseRelease: number;
   method: Method;
-  training: TrainingReport;
+  training?: TrainingReport;
+  fields: FieldReport;
   splits: Partial<Record<Split, SplitReport>>;
 }

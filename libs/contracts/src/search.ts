@@ -1,7 +1,19 @@
 import { z } from 'zod';
+import { filterSchema } from './filter';
 import { LIMITS } from './limits';
 
-export const METHODS = ['bm25', 'dense', 'static', 'rrf', 'qdap-s', 'qdap-l'] as const;
+export const METHODS = [
+  'bm25',
+  'dense',
+  'static',
+  'rrf',
+  'dbsf',
+  'dbsf-fixed',
+  'dbsf-plus',
+  'leser',
+  'qdap-s',
+  'qdap-l',
+] as const;
 export const methodSchema = z.enum(METHODS);
 export type Method = z.infer<typeof methodSchema>;
 
@@ -9,12 +21,57 @@ export type Method = z.infer<typeof methodSchema>;
 export const evaluatedMethodSchema = z.enum([...METHODS, 'oracle']);
 export type EvaluatedMethod = z.infer<typeof evaluatedMethodSchema>;
 
-export const searchOptionsSchema = z.object({
-  method: methodSchema.optional(),
-  /** The weight of the dense side in `static`. */
+/** How a document's dense score comes from its vectors. All but `concat` need the fields encoded separately. */
+export const AGGREGATIONS = ['concat', 'max', 'linear', 'attention'] as const;
+export const aggregationSchema = z.enum(AGGREGATIONS);
+export type Aggregation = z.infer<typeof aggregationSchema>;
+
+export const NORMALISATIONS = ['min-max', 'theoretical', 'rank'] as const;
+export type Normalisation = (typeof NORMALISATIONS)[number];
+
+const rerankSchema = z.strictObject({
+  depth: z.int().min(1).max(LIMITS.rerankDepth).default(20),
+  /** The fields that the cross-encoder reads, in order. */
+  fields: z.array(z.string()).min(1).max(LIMITS.fields).optional(),
+});
+
+/** What decides the order of hits, besides the method. Whatever is left out is as the release has it. */
+export const rankingOptionsSchema = z.object({
+  /** The weight of the dense side in `static` and `leser`. */
   alpha: z.number().min(0).max(1).optional(),
+  normalisation: z.enum(NORMALISATIONS).optional(),
+  /** BM25F's weight for each field named, or `concat` for plain BM25. A weight of 0 also drops the field's own vectors. */
+  fieldWeights: z.union([z.record(z.string(), z.number().min(0).max(1000)), z.literal('concat')]).optional(),
+  aggregation: aggregationSchema.optional(),
+  typos: z.boolean().optional(),
+  filter: filterSchema.optional(),
+  rerank: z
+    .preprocess(
+      (value: boolean | z.input<typeof rerankSchema>) => (value === true ? {} : value || undefined),
+      rerankSchema.optional(),
+    )
+    .optional(),
+  /** Keeps only the best hit of each group. */
+  collapse: z.boolean().optional(),
+  /** How many documents each retriever brings. */
+  depth: z.int().min(1).max(LIMITS.hits).optional(),
+});
+export type RankingOptions = z.infer<typeof rankingOptionsSchema>;
+
+export const searchOptionsSchema = rankingOptionsSchema.extend({
+  method: methodSchema.optional(),
   limit: z.int().min(1).max(LIMITS.hits).default(10),
-  offset: z.int().min(0).max(LIMITS.hits).default(0),
+  offset: z
+    .int()
+    .min(0)
+    .max(2 * LIMITS.hits)
+    .default(0),
+  /** False returns only ids and scores. */
+  content: z.boolean().optional(),
+  highlight: z.boolean().optional(),
+  explain: z.boolean().optional(),
+  facets: z.array(z.string()).max(LIMITS.facets).optional(),
+  facetSize: z.int().min(1).max(1000).optional(),
 });
 export type SearchOptions = z.infer<typeof searchOptionsSchema>;
 

@@ -8,7 +8,7 @@ export const TYPE_TABLE = 'embeddings.token_type_embeddings.weight';
 export interface Operations<T> {
   /** Each token's row of the token table. */
   tokens(): T;
-  /** Each token's row of the position table, plus the first row of the type table. */
+  /** Each token's row of the position table, plus its row of the type table. */
   positions(): T;
   linear(x: T, name: string): T;
   gelu(x: T): T;

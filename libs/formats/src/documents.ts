@@ -50,13 +50,14 @@ export class DocumentMapper {
     };
     const used = new Set([this.id, ...this.fields.values(), ...this.ignored]);
     const attributes = [];
-    for (const [column, value] of cells) {
+    for (const [i, [column, value]] of [...cells].entries()) {
       if (used.has(column)) continue;
       if (column === '__proto__') throw badInput(place, 'a column cannot be named "__proto__".');
       const language = (column === 'language' || column === 'lang') && languageSchema.safeParse(value).data;
       if (language) document.language = language;
       if (column === 'group' && isScalar(value)) document.group = textIn(row, column).trim() || undefined;
-      else if (column !== 'language' || !language) attributes.push(...flatten(column, value, place));
+      else if (column !== 'language' || !language)
+        attributes.push(...flatten(row.written?.[i] ?? column, value, place));
     }
     if (attributes.length) document.attributes = Object.fromEntries(attributes);
     return checked(documentSchema, document, place);

@@ -1,14 +1,17 @@
 import { type Grades, idsOf, maxBy, mean } from '@tandem/contracts';
 import { ndcgAt10 } from '@tandem/evaluation';
-import type { Mix } from './hybrid';
+import { type Candidates, convex } from './hybrid';
+import { ScoreTable } from './score-table';
 
 export const ALPHAS = Array.from({ length: 101 }, (_, i) => i / 100);
 
 const SMOOTHING_REACH = 3;
 
 /** A query's nDCG@10 at each of `ALPHAS`. */
-export function alphaCurve(mix: Mix, grades: Grades): number[] {
-  return ALPHAS.map((alpha) => ndcgAt10(idsOf(mix(alpha, 10)), grades));
+export function alphaCurve(candidates: Candidates, grades: Grades): number[] {
+  const { dense, lexical } = convex(candidates, 0);
+  const table = new ScoreTable([dense.list, lexical.list]);
+  return ALPHAS.map((alpha) => ndcgAt10(idsOf(table.top([alpha, 1 - alpha], 10)), grades));
 }
 
 /** The best alpha for one query, known only with its judgments. No choice of alpha can beat it. */

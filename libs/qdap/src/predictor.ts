@@ -18,8 +18,7 @@ export function alphaLogits({ matrix, bias }: AlphaPredictor, vector: Float32Arr
 }
 
 /** The most likely alpha. The distribution is nearly flat, so its mean would always lie near the middle. */
-export function predictAlpha(predictor: AlphaPredictor, vector: Float32Array): number {
-  const logits = alphaLogits(predictor, vector);
+export function mostLikelyAlpha(logits: readonly number[]): number {
   return ALPHAS[maxBy([...logits.keys()], (bin) => logits[bin])];
 }
 

@@ -1,4 +1,6 @@
+export * from './answer';
 export * from './evaluate';
 export * from './indexes';
 export * from './replica';
+export type { Parts } from './retrieval';
 export * from './searcher';

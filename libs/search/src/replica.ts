@@ -1,31 +1,25 @@
 import type { Change, CollectionSource, Document, EncoderSpec, LexicalSpec, ReleaseSpec } from '@tandem/contracts';
-import { decodeSegment, Encoder, loadCheckpoint, storedFiles, VectorIndex } from '@tandem/dense';
+import { decodeMixer, Encoder, loadCheckpoint, storedFiles } from '@tandem/dense';
 import { decodePredictor } from '@tandem/qdap';
 import { InvertedIndex } from '@tandem/sparse';
-import { denseIndex, lexicalIndex } from './indexes';
-import { type Parts, Searcher } from './searcher';
+import { FollowedVectors } from './followed-vectors';
+import { memoryDenseIndex, memoryLexicalIndex } from './memory-indexes';
+import type { Parts } from './retrieval';
+import { Searcher } from './searcher';
 
 /** The inverted index is saved again once this share of it would have to be replayed at a restart. */
 const RESAVE_SHARE = 0.2;
 
-interface Space {
-  fingerprint: string;
-  index: VectorIndex;
-  segments: number;
-}
-
 export interface OpenRelease {
   searcher: Searcher;
-  vectors?: VectorIndex;
   close(): Promise<void>;
 }
 
 /** A collection in memory. It applies the source's writes in order, so every replica converges. Calls must not overlap. */
 export class Replica {
-  /** The writes that are searchable here. */
-  seq = 0;
-  private readonly entries = new Map<string, { document: Document; textKey: string }>();
-  private readonly spaces = new Set<Space>();
+  private seq = 0;
+  private readonly entries = new Map<string, Change & { document: Document }>();
+  private readonly spaces = new Set<FollowedVectors>();
   private unsaved = 0;
 
   private constructor(
@@ -35,19 +29,30 @@ export class Replica {
   ) {}
 
   /** Starts from the saved inverted index. One that cannot be read is rebuilt, since it is only derived. */
-  static async open(source: CollectionSource, spec: LexicalSpec, seq: number): Promise<Replica> {
+  static async open(source: CollectionSource, { fields, language }: LexicalSpec, seq: number): Promise<Replica> {
+    const names = fields.map(({ name }) => name);
     const saved = await source.savedIndex();
-    const load = async ({ artifact, seq }: { artifact: string; seq: number }): Promise<Replica> =>
-      new Replica(source, new InvertedIndex(spec, await source.artifacts.get(artifact)), seq);
-    const loaded =
-      saved && (await load(saved).catch((error: Error) => console.error(`Rebuilding an index. ${error.message}`)));
-    const replica = loaded ?? new Replica(source, new InvertedIndex(spec), 0);
+    const load = async (from?: typeof saved): Promise<Replica> => {
+      const index = await InvertedIndex.open(names, language, from && (await source.artifacts.get(from.artifact)));
+      return new Replica(source, index, from?.seq ?? 0);
+    };
+    const replica = await load(saved).catch((error: Error) => {
+      console.error(`Rebuilding an inverted index. ${error.message}`);
+      return load();
+    });
     await replica.catchUp(seq);
     return replica;
   }
 
   get size(): number {
     return this.entries.size;
+  }
+
+  /** The fields in which some document has a word. */
+  get fieldsInUse(): string[] {
+    return this.lexical.fields.filter((_, field) =>
+      [...this.lexical.totals.values()].some(({ lengths }) => lengths[field] > 0),
+    );
   }
 
   document(id: string): Document | undefined {
@@ -58,7 +63,8 @@ export class Replica {
   identities(id: string): string[] {
     const entry = this.entries.get(id);
     if (!entry) return [];
-    return entry.document.group === undefined ? [entry.textKey] : [entry.textKey, `group ${entry.document.group}`];
+    const { document, textKeys } = entry;
+    return document.group === undefined ? [textKeys[0]] : [textKeys[0], `group ${document.group}`];
   }
 
   /** Applies the writes up to `seq`, and loads the vectors that have been stored since the last call. */
@@ -67,7 +73,7 @@ export class Replica {
       for await (const changes of this.source.changesAfter(this.seq)) for (const change of changes) this.apply(change);
       this.seq = seq;
     }
-    for (const space of this.spaces) await this.loadSegments(space);
+    for (const space of this.spaces) await space.catchUp();
     if (this.unsaved > this.size * RESAVE_SHARE) {
       this.unsaved = 0;
       await this.source.saveIndex({ artifact: await this.source.artifacts.put(this.lexical.save()), seq: this.seq });
@@ -75,11 +81,16 @@ export class Replica {
   }
 
   /** Loads a release's models and vectors. Its searcher follows this replica until it is closed. */
-  async openRelease(spec: ReleaseSpec): Promise<OpenRelease> {
+  async openRelease(spec: ReleaseSpec, reranker?: Parts['reranker']): Promise<OpenRelease> {
     const { artifacts } = this.source;
-    const parts: Parts = { lexical: lexicalIndex(this.lexical) };
+    const documentOf = (id: string): Document => this.document(id)!;
+    const parts: Parts = {
+      documents: async (ids) => ids.map(documentOf),
+      lexical: memoryLexicalIndex(this.lexical, documentOf),
+      reranker,
+    };
     const encoders: Encoder[] = [];
-    let space: Space | undefined;
+    let space: FollowedVectors | undefined;
     const close = async (): Promise<void> => {
       if (space) this.spaces.delete(space);
       await Promise.all(encoders.map((encoder) => encoder.close()));
@@ -92,42 +103,41 @@ export class Replica {
     try {
       if (spec.encoder) {
         const encoder = await openEncoder(spec.encoder);
-        space = { fingerprint: spec.encoder.fingerprint, index: new VectorIndex(encoder.width), segments: 0 };
-        for (const [id, { textKey }] of this.entries) space.index.set(id, textKey);
-        await this.loadSegments(space);
-        this.spaces.add(space);
-        parts.dense = { encoder, index: denseIndex(space.index) };
+        this.spaces.add((space = new FollowedVectors(this.source, spec.encoder, encoder.width)));
+        for (const entry of this.entries.values()) space.apply(entry);
+        await space.catchUp();
+        parts.dense = { encoder, index: memoryDenseIndex(space.index, spec.lexical.fields.length, documentOf) };
+      }
+      if (spec.fieldMixers) {
+        const { linear, attention } = spec.fieldMixers;
+        parts.mixers = {
+          linear: decodeMixer(await artifacts.get(linear)),
+          attention: decodeMixer(await artifacts.get(attention)),
+        };
       }
       if (spec.qdapS) parts.qdapS = decodePredictor(await artifacts.get(spec.qdapS.head));
       if (spec.qdapL) {
-        const predictor = decodePredictor(await artifacts.get(spec.qdapL.head));
-        parts.qdapL = { predictor, encoder: await openEncoder(spec.qdapL.encoder) };
+        parts.qdapL = {
+          predictor: decodePredictor(await artifacts.get(spec.qdapL.head)),
+          encoder: await openEncoder(spec.qdapL.encoder),
+        };
       }
       await Promise.all(encoders.map((encoder) => encoder.embedQueries(['warm up'])));
     } catch (error) {
       await close();
       throw error;
     }
-    return { searcher: new Searcher(spec, parts), vectors: space?.index, close };
+    return { searcher: new Searcher(spec, parts), close };
   }
 
-  private apply({ id, seq, document, textKey }: Change): void {
-    if (document) this.entries.set(id, { document, textKey });
+  private apply(change: Change): void {
+    const { id, seq, document } = change;
+    if (document) this.entries.set(id, { ...change, document });
     else this.entries.delete(id);
-    for (const { index } of this.spaces) {
-      if (document) index.set(id, textKey);
-      else index.delete(id);
-    }
+    for (const space of this.spaces) space.apply(change);
     if (seq <= this.savedSeq) return;
     this.unsaved++;
     if (document) this.lexical.set(document);
     else this.lexical.delete(id);
-  }
-
-  private async loadSegments(space: Space): Promise<void> {
-    for (const artifact of await this.source.segmentsAfter(space.fingerprint, space.segments)) {
-      space.index.addVectors(decodeSegment(await this.source.artifacts.get(artifact)));
-      space.segments++;
-    }
   }
 }

@@ -1,22 +1,31 @@
 import { maxBy } from '@tandem/contracts';
 
-const CHARACTERS_PER_GUESS = 300;
-const DOMINANT_SHARE = 0.8;
+/** The code of a collection whose documents are each analysed in the language that they are found to have. */
+export const UNDETERMINED = 'und';
 
-/**
- * The language of a sample of texts, or `und` when no one language clearly leads. Short texts are read together,
- * because a few words are not enough to tell.
- */
-export async function detectLanguage(texts: readonly string[]): Promise<string> {
-  // The detector's tables take a moment to load, and only a first import needs them.
+const CHARACTERS_PER_GUESS = 300;
+/** A few words are too few to tell their language. */
+const MIN_CHARACTERS = 40;
+const DOMINANT_SHARE = 0.9;
+
+export type Detector = (text: string) => string;
+
+/** The detector's tables take a moment to load, and most collections need them only at their first import. */
+export async function loadDetector(): Promise<Detector> {
   const { eld } = await import('eld/small');
+  return (text) =>
+    (text.length >= MIN_CHARACTERS && eld.detect(text.slice(0, CHARACTERS_PER_GUESS)).language) || UNDETERMINED;
+}
+
+/** The language of a sample of texts, or `UNDETERMINED` when no one language clearly leads. Short texts are read together. */
+export async function detectLanguage(texts: readonly string[]): Promise<string> {
   const passages = [''];
   for (const text of texts) {
     if (passages.at(-1)!.length >= CHARACTERS_PER_GUESS) passages.push('');
     passages[passages.length - 1] += ` ${text.slice(0, CHARACTERS_PER_GUESS)}`;
   }
-  const guesses = passages.map((passage) => eld.detect(passage).language);
+  const guesses = passages.map(await loadDetector());
   const shareOf = (code: string): number => guesses.filter((guess) => guess === code).length / guesses.length;
   const leader = maxBy([...new Set(guesses)], shareOf);
-  return (shareOf(leader) >= DOMINANT_SHARE && leader) || 'und';
+  return shareOf(leader) >= DOMINANT_SHARE ? leader : UNDETERMINED;
 }

@@ -1,141 +1,100 @@
-import {
-  aligned,
-  binaryFormat,
-  type Document,
-  fieldText,
-  type LexicalSpec,
-  type Scored,
-  TopK,
-} from '@tandem/contracts';
-import { type Analyser, analyserFor } from './analyser';
-import { fieldFrequency, idf, saturate } from './bm25';
-import { FIELD_SHIFT, FREQUENCY_MASK, Postings, type StoredPostings } from './postings';
+import { aligned, binaryFormat, type Document, embeddedText, fieldText } from '@tandem/contracts';
+import { type Detector, loadDetector, UNDETERMINED } from './detect-language';
+import { Language } from './language';
+import { Postings, type StoredPostings } from './postings';
+import { forEachToken } from './tokens';
 
 interface StoredIndex {
   ids: string[];
+  languages: string[];
   fieldLengths: Uint32Array;
   postings: StoredPostings;
 }
 
-/** A term's score in each live document that has it, by ascending ordinal. */
-interface Impacts {
-  ordinals: Uint32Array;
-  scores: Float32Array;
+/** The live documents of one language: how many, and each field's length over all of them. */
+export interface Totals {
+  documents: number;
+  lengths: number[];
 }
 
 const format = binaryFormat<StoredIndex>('inverted-index', 1);
 const MIN_DEAD_TO_COMPACT = 64;
 
 /**
- * A BM25F index that takes updates. A replaced or deleted document only loses its ordinal; statistics are counted
- * over the live ordinals when a term is first searched, so scores always equal a fresh build's.
+ * Postings and lengths, taking updates. A replaced or deleted document only loses its ordinal; statistics are counted
+ * over the live ordinals, so they always equal a fresh build's.
  */
 export class InvertedIndex {
   /** By ordinal. A dead ordinal has no id. */
-  private ids: (string | undefined)[] = [];
-  private ordinals = new Map<string, number>();
-  /** By ordinal, then field. */
-  private fieldLengths: number[] = [];
-  private totalLengths: number[];
-  private postings = new Postings();
-  private readonly impacts = new Map<string, Impacts>();
-  private accumulator = new Float64Array(0);
-  private readonly analyse: Analyser;
+  ids: (string | undefined)[] = [];
+  ordinals = new Map<string, number>();
+  /** By ordinal, then field. Stop words and codes are indexed, but add no length. */
+  fieldLengths: number[] = [];
+  postings = new Postings();
+  readonly totals = new Map<Language, Totals>();
+  /** Changes with every write, so that what was derived from the index can be dropped. */
+  version = 0;
+  private languages: Language[] = [];
 
-  constructor(
-    private readonly spec: LexicalSpec,
-    saved?: Uint8Array,
-  ) {
-    this.analyse = analyserFor(spec.language);
-    this.totalLengths = spec.fields.map(() => 0);
-    if (saved) this.restore(format.decode(saved));
+  private constructor(
+    readonly fields: readonly string[],
+    private readonly detect: Detector,
+  ) {}
+
+  /** `language` is that of the documents that name none. */
+  static async open(fields: readonly string[], language: string, saved?: Uint8Array): Promise<InvertedIndex> {
+    const index = new InvertedIndex(fields, language === UNDETERMINED ? await loadDetector() : () => language);
+    if (saved) index.restore(format.decode(saved));
+    return index;
   }
 
   set(document: Document): void {
     this.delete(document.id);
-    this.impacts.clear();
+    const language = Language.of(document.language ?? this.detect(embeddedText(document, this.fields)));
     const ordinal = this.ids.push(document.id) - 1;
     this.ordinals.set(document.id, ordinal);
-    this.spec.fields.forEach(({ name }, field) => {
-      const terms = this.analyse(fieldText(document, name));
-      for (const term of terms) this.postings.count(term, ordinal, field);
-      this.fieldLengths.push(terms.length);
-      this.totalLengths[field] += terms.length;
+    this.languages.push(language);
+    this.fields.forEach((name, field) => {
+      const text = fieldText(document, name);
+      let length = 0;
+      forEachToken(text, (kind, start, end) => {
+        const { key, isStop } = language.term(kind, text.slice(start, end));
+        this.postings.count(key, ordinal, field);
+        if (kind !== 'code' && !isStop) length++;
+      });
+      this.fieldLengths.push(length);
     });
+    this.tally(ordinal, 1);
   }
 
   delete(id: string): void {
     const ordinal = this.ordinals.get(id);
     if (ordinal === undefined) return;
-    this.impacts.clear();
     this.ordinals.delete(id);
     this.ids[ordinal] = undefined;
-    this.lengthsOf(ordinal).forEach((length, field) => (this.totalLengths[field] -= length));
+    this.tally(ordinal, -1);
     if (this.ids.length > 2 * this.ordinals.size + MIN_DEAD_TO_COMPACT) this.restore(this.packed());
   }
 
-  topK(query: string, k: number): Scored[] {
-    const scores = this.scoreAll(query);
-    const top = new TopK(k);
-    top.floor = Number.MIN_VALUE;
-    for (let ordinal = 0; ordinal < this.ids.length; ordinal++) {
-      if (scores[ordinal] >= top.floor) top.offer(this.ids[ordinal]!, scores[ordinal]);
-    }
-    return top.ranked();
+  languageAt(ordinal: number): Language {
+    return this.languages[ordinal];
   }
 
-  /** A document that shares no term with the query, or is not in the index, scores 0. */
-  scores(query: string, ids: readonly string[]): number[] {
-    const scores = this.scoreAll(query);
-    return ids.map((id) => scores[this.ordinals.get(id) ?? -1] ?? 0);
+  lengthsAt(ordinal: number): number[] {
+    return this.fieldLengths.slice(ordinal * this.fields.length, (ordinal + 1) * this.fields.length);
   }
 
   save(): Uint8Array {
     return format.encode(this.packed());
   }
 
-  /** Adds up precomputed impacts a term at a time. The result is reused by the next call. */
-  private scoreAll(query: string): Float64Array {
-    if (this.accumulator.length < this.ids.length)
-      this.accumulator = new Float64Array(Math.ceil(this.ids.length * 1.25));
-    const totals = this.accumulator.fill(0);
-    for (const term of this.analyse(query)) {
-      const impacts = this.impactsOf(term);
-      if (!impacts) continue;
-      const { ordinals, scores } = impacts;
-      for (let i = 0; i < ordinals.length; i++) totals[ordinals[i]] += scores[i];
-    }
-    return totals;
-  }
-
-  private impactsOf(term: string): Impacts | undefined {
-    const cached = this.impacts.get(term);
-    if (cached) return cached;
-    const list = this.postings.of(term);
-    if (!list) return undefined;
-    const { fields, k1 } = this.spec;
-    const ordinals = new Uint32Array(list.length / 2);
-    const frequencies = new Float32Array(list.length / 2);
-    let df = 0;
-    for (let i = 0; i < list.length; i += 2) {
-      const ordinal = list[i];
-      if (this.ids[ordinal] === undefined) continue;
-      if (df === 0 || ordinals[df - 1] !== ordinal) ordinals[df++] = ordinal;
-      const field = list[i + 1] >>> FIELD_SHIFT;
-      const length = this.fieldLengths[ordinal * fields.length + field];
-      const relativeLength = (length * this.ordinals.size) / this.totalLengths[field];
-      frequencies[df - 1] += fieldFrequency(list[i + 1] & FREQUENCY_MASK, relativeLength, fields[field]);
-    }
-    const weight = idf(this.ordinals.size, df);
-    const scores = frequencies.subarray(0, df).map((frequency) => weight * saturate(frequency, k1));
-    const impacts = { ordinals: ordinals.subarray(0, df), scores };
-    this.impacts.set(term, impacts);
-    return impacts;
-  }
-
-  private lengthsOf(ordinal: number): number[] {
-    const count = this.spec.fields.length;
-    return this.fieldLengths.slice(ordinal * count, (ordinal + 1) * count);
+  private tally(ordinal: number, sign: 1 | -1): void {
+    const language = this.languages[ordinal];
+    const totals = this.totals.get(language) ?? { documents: 0, lengths: this.fields.map(() => 0) };
+    this.lengthsAt(ordinal).forEach((length, field) => (totals.lengths[field] += sign * length));
+    if ((totals.documents += sign) > 0) this.totals.set(language, totals);
+    else this.totals.delete(language);
+    this.version++;
   }
 
   private packed(): StoredIndex {
@@ -144,17 +103,19 @@ export class InvertedIndex {
     live.forEach((ordinal, i) => (renumbered[ordinal] = i));
     return {
       ids: [...this.ordinals.keys()],
-      fieldLengths: Uint32Array.from(live.flatMap((ordinal) => this.lengthsOf(ordinal))),
+      languages: live.map((ordinal) => this.languages[ordinal].code),
+      fieldLengths: Uint32Array.from(live.flatMap((ordinal) => this.lengthsAt(ordinal))),
       postings: this.postings.packed(renumbered),
     };
   }
 
-  private restore({ ids, fieldLengths, postings }: StoredIndex): void {
+  private restore({ ids, languages, fieldLengths, postings }: StoredIndex): void {
     this.ids = ids;
     this.ordinals = new Map(ids.map((id, ordinal) => [id, ordinal]));
+    this.languages = languages.map((code) => Language.of(code));
     this.fieldLengths = [...new Uint32Array(aligned(fieldLengths))];
-    this.totalLengths.fill(0);
-    this.fieldLengths.forEach((length, i) => (this.totalLengths[i % this.totalLengths.length] += length));
     this.postings = Postings.load(postings);
+    this.totals.clear();
+    ids.forEach((_, ordinal) => this.tally(ordinal, 1));
   }
 }

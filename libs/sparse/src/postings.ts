@@ -10,11 +10,21 @@ export interface StoredPostings {
 export const FIELD_SHIFT = 26;
 export const FREQUENCY_MASK = 2 ** FIELD_SHIFT - 1;
 
+/** Which letters a term has, hashed to 31 bits. One edit changes at most two of them. */
+export function letterMask(term: string): number {
+  let mask = 0;
+  for (let i = term.indexOf(' ') + 1; i < term.length; i++) mask |= 1 << (term.charCodeAt(i) % 31);
+  return mask;
+}
+
 /**
  * Every term's postings, in one typed array. A list that outgrows its place moves to the end with twice the room,
  * so appending is cheap, a list is always contiguous, and there is no object for each term.
  */
 export class Postings {
+  /** Each term by its number, and its `letterMask`, for finding the terms near a typo. */
+  readonly terms: string[] = [];
+  readonly masks: number[] = [];
   private readonly numbers = new Map<string, number>();
   private readonly starts: number[] = [];
   private readonly lengths: number[] = [];
@@ -78,6 +88,8 @@ export class Postings {
 
   private register(term: string, length: number): number {
     this.numbers.set(term, this.starts.length);
+    this.terms.push(term);
+    this.masks.push(letterMask(term));
     this.lengths.push(length);
     this.capacities.push(length);
     return this.starts.push(this.end) - 1;

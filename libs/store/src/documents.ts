@@ -4,7 +4,7 @@ import { applyWrites, type Write, type WriteOptions } from './writes';
 
 const CHANGES_PER_PAGE = 2000;
 
-export function parseBody(body: string): Document {
+function parseBody(body: string): Document {
   return JSON.parse(body) as Document;
 }
 
@@ -16,9 +16,11 @@ export class Documents {
     return this.database.$transaction((tx) => applyWrites(tx, collectionId, [write], options), LONG_TRANSACTION);
   }
 
-  async get(collectionId: number, id: string): Promise<Document | undefined> {
-    const row = await this.database.document.findUnique({ where: { collectionId_id: { collectionId, id } } });
-    return row?.body ? parseBody(row.body) : undefined;
+  async get(collectionId: number, ids: string[]): Promise<Document[]> {
+    const rows = await this.database.document.findMany({
+      where: { collectionId, id: { in: ids }, body: { not: null } },
+    });
+    return rows.map(({ body }) => parseBody(body!));
   }
 
   async page(collectionId: number, { after = '', limit }: { after?: string; limit: number }): Promise<Document[]> {
@@ -31,8 +33,10 @@ export class Documents {
   async *changesAfter(collectionId: number, seq: number): AsyncGenerator<Change[]> {
     let cursor = { seq: seq + 1, id: '' };
     for (;;) {
-      const rows = await this.database.$queryRaw<{ id: string; seq: number; body: string | null; textKey: string }[]>`
-        SELECT id, seq, body, "textKey" FROM "Document"
+      const rows = await this.database.$queryRaw<
+        { id: string; seq: number; body: string | null; textKeys: string[] }[]
+      >`
+        SELECT id, seq, body, "textKeys" FROM "Document"
         WHERE "collectionId" = ${collectionId} AND ("collectionId", seq, id) > (${collectionId}, ${cursor.seq}, ${cursor.id})
         ORDER BY "collectionId", seq, id LIMIT ${CHANGES_PER_PAGE}`;
       yield rows.map(({ body, ...row }) => ({ ...row, document: body === null ? null : parseBody(body) }));

@@ -1,4 +1,4 @@
-import { type Batch, type Document, type ReleaseSpec, TandemError } from '@tandem/contracts';
+import { type Batch, type Document, type ReleaseSpec, sampleOf, TandemError } from '@tandem/contracts';
 import { createCollection } from './collections';
 import { type Database, LONG_TRANSACTION, type Transaction } from './database';
 import { applyWrites, type WriteOptions } from './writes';
@@ -19,11 +19,6 @@ async function* read(tx: Transaction, ids: number[]): AsyncGenerator<Batch> {
   for (const id of ids) yield JSON.parse((await tx.importBatch.findUniqueOrThrow({ where: { id } })).body) as Batch;
 }
 
-/** Every nth item, so that about `count` remain. */
-function spread<T>(items: T[], count: number): T[] {
-  return items.filter((_, i) => i % Math.ceil(items.length / count) === 0);
-}
-
 /** Writes that are too large for one request. Nothing of them is seen until the commit. */
 export class Imports {
   constructor(private readonly database: Database) {}
@@ -42,10 +37,10 @@ export class Imports {
   /** About `count` documents from all through the import. */
   async sample(importId: string, count: number): Promise<Document[]> {
     const documents: Document[] = [];
-    for await (const batch of read(this.database, spread(await batchIds(this.database, importId), SAMPLED_BATCHES))) {
-      documents.push(...spread(batch.documents, count));
+    for await (const batch of read(this.database, sampleOf(await batchIds(this.database, importId), SAMPLED_BATCHES))) {
+      documents.push(...sampleOf(batch.documents, count));
     }
-    return spread(documents, count);
+    return sampleOf(documents, count);
   }
 
   /** Applies the batches in order, to a collection's id or to a new collection. Returns the sequence number. */

@@ -6,5 +6,5 @@ export * from './hub';
 export { type Release, rollbackTarget } from './releases';
 export type { Run } from './runs';
 export * from './store';
-export type { Shard, VectorSpace } from './vector-spaces';
+export { type Shard, textKey, type VectorSpace } from './vector-spaces';
 export * from './source';

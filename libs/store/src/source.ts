@@ -7,6 +7,6 @@ export function sourceOf({ artifacts, collections, documents, spaces }: Store, c
     changesAfter: (seq) => documents.changesAfter(collectionId, seq),
     savedIndex: () => collections.savedIndex(collectionId),
     saveIndex: (saved) => collections.saveIndex(collectionId, saved),
-    segmentsAfter: (fingerprint, count) => spaces.segmentsAfter(collectionId, fingerprint, count),
+    vectorsAfter: (fingerprint, count) => spaces.vectorsAfter(collectionId, fingerprint, count),
   };
 }

@@ -1,9 +1,8 @@
-import { createHash } from 'node:crypto';
 import type { Batch, Document, Judgment, Query } from '@tandem/contracts';
-import { embeddedText, idsOf, TandemError } from '@tandem/contracts';
+import { embeddedTexts, idsOf, TandemError } from '@tandem/contracts';
 import { lockCollection, specOf } from './collections';
 import type { Transaction } from './database';
-import { wantVectors } from './vector-spaces';
+import { textKey, wantVectors } from './vector-spaces';
 
 export interface Write extends Partial<Batch> {
   deletedIds?: string[];
@@ -35,13 +34,17 @@ async function putDocuments(
     throw new TandemError('BAD_REQUEST', message);
   }
   const bodies = documents.map((document) => JSON.stringify(document));
-  const keys = documents.map((document) =>
-    createHash('sha256').update(embeddedText(document, fields)).digest('hex').slice(0, 32),
+  const keys = documents.map(
+    (document) =>
+      `{${embeddedTexts(document, fields)
+        .map((text) => `"${textKey(text)}"`)
+        .join()}}`,
   );
   return tx.$executeRaw`
-    INSERT INTO "Document" ("collectionId", seq, id, body, "textKey")
-    SELECT ${collectionId}, ${seq}, * FROM unnest(${idsOf(documents)}::text[], ${bodies}::text[], ${keys}::text[])
-    ON CONFLICT ("collectionId", id) DO UPDATE SET seq = excluded.seq, body = excluded.body, "textKey" = excluded."textKey"
+    INSERT INTO "Document" ("collectionId", seq, id, body, "textKeys")
+    SELECT ${collectionId}, ${seq}, id, body, keys::text[]
+    FROM unnest(${idsOf(documents)}::text[], ${bodies}::text[], ${keys}::text[]) AS given (id, body, keys)
+    ON CONFLICT ("collectionId", id) DO UPDATE SET seq = excluded.seq, body = excluded.body, "textKeys" = excluded."textKeys"
     WHERE "Document".body IS DISTINCT FROM excluded.body`;
 }
 

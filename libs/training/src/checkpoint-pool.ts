@@ -1,5 +1,5 @@
 import { type EncoderSpec, type Grades, idsOf, mean } from '@tandem/contracts';
-import { type Checkpoint, Encoder, segmentOf, VectorIndex } from '@tandem/dense';
+import { aggregatorFor, type Checkpoint, Encoder, segmentOf, VectorIndex } from '@tandem/dense';
 import { ndcgAt10 } from '@tandem/evaluation';
 
 /** Dev queries with the documents that compete for them: a small stand-in for the corpus. */
@@ -18,8 +18,12 @@ export async function scoreOnPool(
   try {
     const index = new VectorIndex(encoder.width);
     index.addVectors(segmentOf(idsOf(documents), await encoder.embedDocuments(documents.map(({ text }) => text))));
-    for (const { id } of documents) index.set(id, id);
-    const results = await index.topK(await encoder.embedQueries(queries.map(({ text }) => text)), 10);
+    for (const { id } of documents) index.set(id, [id]);
+    const vectors = await encoder.embedQueries(queries.map(({ text }) => text));
+    const results = await index.topK(
+      vectors.map((vector) => ({ vector, aggregate: aggregatorFor('concat', [], vector) })),
+      10,
+    );
     return mean(results.map((hits, i) => ndcgAt10(idsOf(hits), queries[i].grades)));
   } finally {
     await encoder.close();

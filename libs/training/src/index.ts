@@ -4,3 +4,5 @@ export * from './encoder/encoder-trainer';
 export * from './fine-tune';
 export * from './fit-qdap';
 export * from './mining';
+export * from './fit-field-mixer';
+export * from './fit-field-weights';

@@ -1,7 +1,7 @@
 import type { Random } from '@tandem/compute';
 import { type Grades, idsOf, type RunSettings, type Scored } from '@tandem/contracts';
 import { ndcgAt10 } from '@tandem/evaluation';
-import { type Candidates, mixOf } from '@tandem/fusion';
+import { type Candidates, convex, rankBlend } from '@tandem/fusion';
 
 /** BM25 struggles with a query when its nDCG@10 is under this. */
 const STRUGGLE_THRESHOLD = 0.5;
@@ -42,7 +42,7 @@ export function minePairs(candidates: Candidates, grades: Grades, options: Minin
   const lexical = scoresById(candidates.lexical.union);
   const positives = positivesOf(grades).filter((id) => dense.has(id));
   const taken = new Set(positives.flatMap(identitiesOf));
-  const wrong = idsOf(mixOf(candidates)(0.5, lexical.size)).filter((id) => {
+  const wrong = idsOf(rankBlend(convex(candidates, 0.5))).filter((id) => {
     const isNew = dense.has(id) && !identitiesOf(id).some((identity) => taken.has(identity));
     if (isNew) for (const identity of identitiesOf(id)) taken.add(identity);
     return isNew;

@@ -21,7 +21,7 @@ CREATE TABLE "Document" (
     "id" TEXT NOT NULL,
     "seq" INTEGER NOT NULL,
     "body" TEXT,
-    "textKey" TEXT NOT NULL,
+    "textKeys" TEXT[],
 
     CONSTRAINT "Document_pkey" PRIMARY KEY ("collectionId","id")
 );
@@ -99,7 +99,11 @@ CREATE TABLE "VectorSpace" (
     "encoder" JSONB NOT NULL,
     "wantedSeq" INTEGER NOT NULL DEFAULT 0,
     "embeddedSeq" INTEGER NOT NULL DEFAULT 0,
+    "fieldVectors" BOOLEAN NOT NULL DEFAULT false,
     "segmentCount" INTEGER NOT NULL DEFAULT 0,
+    "rowCount" INTEGER NOT NULL DEFAULT 0,
+    "graph" TEXT,
+    "graphRows" INTEGER NOT NULL DEFAULT 0,
     "error" TEXT,
 
     CONSTRAINT "VectorSpace_pkey" PRIMARY KEY ("id")
@@ -135,9 +139,6 @@ CREATE UNIQUE INDEX "Collection_name_key" ON "Collection"("name");
 
 -- CreateIndex
 CREATE INDEX "Document_collectionId_seq_id_idx" ON "Document"("collectionId", "seq", "id");
-
--- CreateIndex
-CREATE INDEX "Document_collectionId_textKey_idx" ON "Document"("collectionId", "textKey");
 
 -- CreateIndex
 CREATE INDEX "ImportBatch_importId_idx" ON "ImportBatch"("importId");

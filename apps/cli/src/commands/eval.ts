@@ -1,11 +1,12 @@
-import { type EvaluatedMethod, type Split, TandemError } from '@tandem/contracts';
+import { type EvaluatedMethod, type RankingOptions, type Split, TandemError } from '@tandem/contracts';
 import { evaluateRun } from '@tandem/evaluation';
 import { readQrels, readRun } from '@tandem/formats';
 import { note, printJson, printMetrics } from '../output';
 import { withSession } from '../session';
 import { followEmbedding } from './embedding';
 
-interface EvalFlags {
+interface EvalFlags extends RankingOptions {
+  sample?: number;
   split?: Split;
   method?: EvaluatedMethod[];
   metrics?: string[];
@@ -26,14 +27,11 @@ async function evaluateFiles(qrels: string, run: string, flags: EvalFlags): Prom
   else printMetrics({ run: metrics });
 }
 
-async function evaluateCollection(
-  collection: string,
-  { split, method: methods, metrics, release, json }: EvalFlags,
-): Promise<void> {
+async function evaluateCollection(collection: string, { method: methods, json, ...options }: EvalFlags): Promise<void> {
   const needsVectors = methods?.join() !== 'bm25';
   const result = await withSession({ trainer: needsVectors }, async (session) => {
-    if (needsVectors) await followEmbedding(session, collection, release);
-    return session.api.evaluate.query({ collection, split, methods, metrics, release });
+    if (needsVectors) await followEmbedding(session, collection, options.release);
+    return session.api.evaluate.query({ collection, methods, ...options });
   });
   if (json) return printJson(result);
   console.log(

@@ -67,7 +67,9 @@ async function prepareNewCollection(
   const chosen = (setting: keyof CollectionSettings, how: string): string =>
     asked[setting] ? '' : ` (${how}; --${setting} sets it)`;
   const spoken =
-    language === 'und' ? 'mixed or unknown' : new Intl.DisplayNames('en', { type: 'language' }).of(language);
+    language === 'und'
+      ? 'mixed or unclear, so each document is analysed by its own'
+      : new Intl.DisplayNames('en', { type: 'language' }).of(language);
   note(`Fields: ${fields.join(', ')}`);
   note(`Language: ${spoken}${chosen('language', 'detected')}`);
   note(`Model: ${typeof model === 'string' ? model : model.name}${chosen('model', 'the default for that')}`);
@@ -88,7 +90,7 @@ export async function importPlan(
   flags: ImportFlags,
 ): Promise<void> {
   const { api } = session;
-  const { fields, language, precision, maxChunks, id, split, allowAbsent } = flags;
+  const { fields, language, precision, maxChunks, fieldVectors, id, split, allowAbsent } = flags;
   const model = await modelSetting(session, flags.model);
   const existing = await existingCollection(session, collection);
   const reader = new ImportReader(plan, { id, fields, split, existing });
@@ -101,7 +103,7 @@ export async function importPlan(
       if (process.stderr.isTTY) process.stderr.write(`Read ${reader.counts.documents} documents\r`);
     }
     if (process.stderr.isTTY) process.stderr.clearLine(0);
-    const asked = { fields: reader.fields, language, model, precision, maxChunks };
+    const asked = { fields: reader.fields, language, model, precision, maxChunks, fieldVectors };
     const settings = existing ? asked : await prepareNewCollection(session, importId, asked);
     await api.imports.commit.mutate({ importId, collection, settings, allowAbsent });
   } catch (error) {

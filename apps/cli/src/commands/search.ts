@@ -2,12 +2,13 @@ import { createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { inGroupsOf, type SearchOptions, TandemError } from '@tandem/contracts';
-import { printable, printJson, note } from '../output';
+import { printHits } from '../hit-output';
+import { note, printJson } from '../output';
 import { withProgress } from '../progress';
 import { withSession } from '../session';
 
 const QUERIES_PER_REQUEST = 32;
-const SNIPPET_CHARACTERS = 200;
+
 const RUN_DEPTH = 100;
 
 interface SearchFlags extends Partial<SearchOptions> {
@@ -20,13 +21,8 @@ async function searchOne(collection: string, query: string, { json, ...options }
   const result = await withSession({ trainer: false }, ({ api }) =>
     api.search.query({ collection, query, ...options }),
   );
-  if (json) return printJson(result);
-  for (const [i, { id, score, fields }] of result.hits.entries()) {
-    const text = printable(Object.values(fields).filter(Boolean).join(' | '));
-    const snippet = text.length > SNIPPET_CHARACTERS ? `${text.slice(0, SNIPPET_CHARACTERS).toWellFormed()}…` : text;
-    console.log(`${(options.offset ?? 0) + i + 1}. ${printable(id)}  ${score.toFixed(4)}\n   ${snippet}`);
-  }
-  note(`${result.hits.length} hits by ${result.method}, release ${result.release}.`);
+  if (json) printJson(result);
+  else printHits(result, options.offset ?? 0);
 }
 
 /** The run appears whole or not at all. */
@@ -50,6 +46,7 @@ async function searchMany(
               collection,
               queries: group.map(({ text }) => text),
               limit: RUN_DEPTH,
+              content: false,
               ...options,
             });
             yield results.map(({ hits, method }, i) => runLines(group[i].id, hits, `tandem-${method}`)).join('');

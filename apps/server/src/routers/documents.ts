@@ -23,7 +23,7 @@ export const documents = router({
     .mutation(({ ctx, input }) => write(ctx, input.collection, { deletedIds: input.ids })),
 
   get: procedure.input(inCollection.extend({ id: idSchema })).query(async ({ ctx: { store }, input }) => {
-    const document = await store.documents.get((await store.collections.named(input.collection)).id, input.id);
+    const [document] = await store.documents.get((await store.collections.named(input.collection)).id, [input.id]);
     if (!document) throw new TandemError('NOT_FOUND', `"${input.collection}" has no document "${input.id}".`);
     return document;
   }),

@@ -1,13 +1,23 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import { evaluatedMethodSchema, splitSchema, TandemError } from '@tandem/contracts';
+import {
+  type EvaluatedMethod,
+  evaluatedMethodSchema,
+  rankingOptionsSchema,
+  sampleOf,
+  splitSchema,
+  TandemError,
+} from '@tandem/contracts';
 import { DEFAULT_METRICS, meanMetrics, metric, splitQueries } from '@tandem/evaluation';
-import { evaluatedMethods, rankJudged } from '@tandem/search';
+import { rankJudged } from '@tandem/search';
 import { awaitVectors } from '@tandem/store';
 import { z } from 'zod';
 import { inCollection, procedure } from '../trpc';
 
 const input = inCollection.extend({
+  ...rankingOptionsSchema.shape,
   split: splitSchema.optional(),
+  /** Scores only this many queries, evenly spread over the split. */
+  sample: z.int().positive().optional(),
   methods: z.array(evaluatedMethodSchema).min(1).optional(),
   metrics: z.array(z.string()).min(1).max(32).default(DEFAULT_METRICS),
   release: z.int32().optional(),
@@ -29,9 +39,17 @@ export const evaluate = procedure.input(input).query(async ({ ctx: { store, cata
   if (encoder && input.methods?.join() !== 'bm25') await awaitVectors(store, collection, encoder, signal);
 
   return (await catalog.synced(collection.name)).use(async (searcher, release) => {
-    const names = input.methods ?? evaluatedMethods(searcher);
-    const rankings = await rankJudged(searcher, splits[split], names, () => breathe(undefined, { signal }));
+    // DBSF+ is slow on long queries, so it is scored only on request.
+    const usual: EvaluatedMethod[] = searcher.methods.filter(
+      (name) => name !== 'dbsf-plus' || name === searcher.spec.method,
+    );
+    const names = input.methods ?? (encoder ? [...usual, 'oracle' as const] : usual);
+    const queries = sampleOf(splits[split], input.sample ?? Infinity);
+    const rankings = await rankJudged(searcher, queries, names, {
+      ...input,
+      afterBatch: () => breathe(undefined, { signal }),
+    });
     const methods = Object.fromEntries(names.map((name) => [name, meanMetrics(rankings[name], input.metrics)]));
-    return { methods, split, queries: splits[split].length, release, method: searcher.spec.method };
+    return { methods, split, queries: queries.length, release, method: searcher.spec.method };
   }, input.release);
 });

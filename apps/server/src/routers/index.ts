@@ -7,12 +7,14 @@ import { judgments } from './judgments';
 import { models } from './models';
 import { releases } from './releases';
 import { runs } from './runs';
-import { search, searchBatch } from './search';
+import { answer, fuse, search, searchBatch } from './search';
 
 export const appRouter = router({
+  answer,
   collections,
   documents,
   evaluate,
+  fuse,
   imports,
   judgments,
   models,

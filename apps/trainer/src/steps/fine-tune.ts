@@ -1,4 +1,4 @@
-import { getJson, idsOf, inGroupsOf, type JudgedQuery, TandemError } from '@tandem/contracts';
+import { getJson, idsOf, inGroupsOf, type JudgedQuery, sampleOf, TandemError } from '@tandem/contracts';
 import { type Checkpoint, storeWeights, type Tokens } from '@tandem/dense';
 import { queryKey } from '@tandem/evaluation';
 import { type Example, fineTune, type Passage, type Pool, positivesOf, scoreOnPool } from '@tandem/training';
@@ -27,7 +27,12 @@ async function examplesOf(
       documents.map(({ text }) => text),
       run.state.base.encoder.maxChunks,
     );
-    documents.forEach(({ id }, i) => chunks.set(id, tokens[i]));
+    documents.forEach(({ id }, i) =>
+      chunks.set(
+        id,
+        tokens[i].map((chunk) => chunk.tokens),
+      ),
+    );
   }
   // A document may have been edited or deleted since it was mined.
   const passages = ([id, index]: Chunk): Passage[] => {
@@ -57,7 +62,7 @@ async function examplesOf(
 
 async function poolOf(run: RunContext, dev: JudgedQuery[]): Promise<Pool> {
   const size = Math.max(POOL.minQueries, POOL.queriesPerMinute * run.settings.budgetMinutes);
-  const queries = dev.filter((_, i) => i % Math.max(1, dev.length / size) < 1);
+  const queries = sampleOf(dev, size);
   const release = await run.release({ ...run.state.base, qdapL: undefined });
   const ids: string[] = [];
   for await (const { candidates, grades } of run.retrieve(release.searcher, queries, { from: 0, to: 0 })) {
@@ -69,7 +74,9 @@ async function poolOf(run: RunContext, dev: JudgedQuery[]): Promise<Pool> {
 
 export async function fineTuneEncoder(run: RunContext): Promise<Partial<RunState>> {
   const { settings, state, store } = run;
-  const base = state.base.encoder;
+  const fieldVectors = settings.fieldVectors && (await run.replica()).fieldsInUse.length > 1;
+  const base = { ...state.base.encoder, fieldVectors };
+  if (settings.epochs === 0) return { encoder: base };
   const roles = await run.roles();
   const checkpoint = await run.checkpoint(base);
   const mined = (await Promise.all(state.mined.map((key) => getJson<MinedQuery[]>(store.artifacts, key)))).flat();

@@ -14,6 +14,7 @@ export interface MinedQuery {
 }
 
 export async function mine(run: RunContext): Promise<Partial<RunState>> {
+  if (run.settings.epochs === 0) return {};
   const count = Math.ceil((await run.roles()).encoder.length / QUERIES_PER_SHARD);
   await run.job.awaitShards('mine-shard', count, { runId: run.record.id, state: run.state });
   return { mined: (await run.job.results()).filter((result) => typeof result === 'string') };
@@ -24,7 +25,7 @@ export async function mineShard(run: RunContext): Promise<string> {
   const { index, count } = run.job.job.data.shard!;
   const queries = (await run.roles()).encoder.filter((_, i) => i % count === index);
   const replica = await run.replica();
-  const { searcher, vectors } = await run.release({ ...run.state.base, qdapL: undefined });
+  const { searcher } = await run.release({ ...run.state.base, qdapL: undefined });
   const options = {
     ...run.settings,
     identitiesOf: (id: string) => replica.identities(id),
@@ -37,13 +38,18 @@ export async function mineShard(run: RunContext): Promise<string> {
     ...range,
     include: ({ grades }) => positivesOf(grades),
   })) {
-    const bestChunk = (id: string): Chunk => {
-      const scores = vectors!.chunkScores(query.vector, id);
-      return [id, maxBy([...scores.keys()], (chunk) => scores[chunk])];
+    const chunkOf = async (id: string): Promise<Chunk> => {
+      const [{ chunks }] = await searcher.parts.dense!.index.features(query.vector, [id]);
+      return [id, maxBy([...chunks.keys()], (chunk) => chunks[chunk].cosine)];
     };
-    const pairs = minePairs(query.candidates, query.grades, options).map(({ positive, negatives, antagonists }) => {
-      return { positive: bestChunk(positive), negatives: negatives.map(bestChunk), antagonists };
-    });
+    const pairs = [];
+    for (const { positive, negatives, antagonists } of minePairs(query.candidates, query.grades, options)) {
+      pairs.push({
+        positive: await chunkOf(positive),
+        negatives: await Promise.all(negatives.map(chunkOf)),
+        antagonists,
+      });
+    }
     mined.push({ id: query.id, pairs });
   }
   return putJson(run.store.artifacts, mined);

@@ -50,10 +50,12 @@ export class OnnxDevice implements Device {
     const session = await openSession(
       model,
       this.name === 'webgpu'
-        ? { executionProviders: ['webgpu'],
-// The optimiser would fuse the transposes back into Gemm.
-graphOptimizationLevel: 'disabled',
- preferredOutputLocation: Object.fromEntries(locations) }
+        ? {
+            executionProviders: ['webgpu'],
+            // The optimiser would fuse the transposes back into Gemm.
+            graphOptimizationLevel: 'disabled',
+            preferredOutputLocation: Object.fromEntries(locations),
+          }
         : {
             intraOpNumThreads: availableParallelism(),
             // Masked attention and decaying moments make denormal numbers, on which processors crawl.

@@ -46,9 +46,9 @@ export function storedFiles(artifacts: Artifacts, files: CheckpointFiles): ReadF
 }
 
 /** The files hold the weights, pooling and prefixes, so their hashes cover all of those. */
-export function encoderSpec({ name, files, precision, maxChunks }: Omit<EncoderSpec, 'fingerprint'>): EncoderSpec {
-  const identity = JSON.stringify([Object.entries(files).sort(), precision, maxChunks]);
-  return { name, files, precision, maxChunks, fingerprint: createHash('sha256').update(identity).digest('hex') };
+export function encoderSpec(spec: Omit<EncoderSpec, 'fingerprint'>): EncoderSpec {
+  const identity = JSON.stringify([Object.entries(spec.files).sort(), spec.precision, spec.maxChunks]);
+  return { ...spec, fingerprint: createHash('sha256').update(identity).digest('hex') };
 }
 
 /** Stores new weights for an encoder. Its other files are shared with the original. */

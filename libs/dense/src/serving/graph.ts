@@ -2,6 +2,7 @@ import { Graph, type HostTensor } from '@tandem/compute';
 import type { Precision } from '@tandem/contracts';
 import { type Operations, POSITION_TABLE, transformer, TYPE_TABLE } from '../architecture';
 import type { Checkpoint } from '../checkpoint/checkpoint';
+import { unsupported } from '../checkpoint/config';
 
 /** Without VNNI, x86 sums pairs of 8-bit products in 16 bits. Weights beyond this would saturate the sum. */
 const INT8_LIMIT = 64;
@@ -20,19 +21,17 @@ function quantise({ shape: [outputs, inputs], data }: HostTensor): { values: Int
 }
 
 /**
- * The encoder as a graph of fused operators for one sequence of any length: `tokens` holds the rows of the token
- * table, `positions` counts up, and `vector` is the pooled result at length 1. Sequences are never batched, so
- * nothing is padded, and an int8 vector cannot depend on the texts beside it.
+ * The encoder's operations as fused operators, for one sequence of any length. Its inputs are `tokens`, which holds rows
+ * of the token table, `positions` and `types`. Sequences are never batched, so nothing is padded, and an int8 result
+ * cannot depend on the texts beside it.
  */
-export function servingGraph({ config, weights }: Checkpoint, precision: Precision): Uint8Array {
-  const graph = new Graph();
+function fusedOperations(graph: Graph, { config, weights }: Checkpoint, precision: Precision): Operations<string> {
   const weight = (name: string): string => graph.constant(weights[name].data, weights[name].shape);
-  const ops: Operations<string> = {
+  const lookUp = (table: string, input: string): string =>
+    graph.node('Gather', [weight(table), graph.input(input, 'int32', [1, 'length'])]);
+  return {
     tokens: () => graph.input('tokens', 'float32', [1, 'length', config.width]),
-    positions: () => {
-      const rows = graph.node('Gather', [weight(POSITION_TABLE), graph.input('positions', 'int32', [1, 'length'])]);
-      return graph.node('Add', [rows, graph.constant(weights[TYPE_TABLE].data.subarray(0, config.width))]);
-    },
+    positions: () => graph.node('Add', [lookUp(POSITION_TABLE, 'positions'), lookUp(TYPE_TABLE, 'types')]),
     linear: (x, name) => {
       const matrix = weights[`${name}.weight`];
       if (precision === 'fp32') {
@@ -52,11 +51,41 @@ export function servingGraph({ config, weights }: Checkpoint, precision: Precisi
     },
     dropout: (x) => x,
   };
-  const hidden = transformer(ops, config);
+}
+
+function firstToken(graph: Graph, hidden: string): string {
+  return graph.node('Gather', [hidden, graph.constant(Int32Array.of(0), [])], { axis: 1 });
+}
+
+/** The result is the pooled vector, at length 1. */
+export function embeddingGraph(checkpoint: Checkpoint, precision: Precision): Uint8Array {
+  const { config } = checkpoint;
+  const graph = new Graph();
+  const hidden = transformer(fusedOperations(graph, checkpoint, precision), config);
   const pooled =
     config.pooling === 'mean'
       ? graph.node('ReduceMean', [hidden, graph.integers([1])], { keepdims: 0 })
-      : graph.node('Gather', [hidden, graph.constant(Int32Array.of(0), [])], { axis: 1 });
-  graph.output('vector', graph.node('LpNormalization', [pooled]), [1, config.width]);
+      : firstToken(graph, hidden);
+  graph.output('result', graph.node('LpNormalization', [pooled]), [1, config.width]);
+  return graph.encode();
+}
+
+/** The result is a cross-encoder's logit. BERT and XLM-RoBERTa have the same classifier, under different names. */
+export function rankingGraph(checkpoint: Checkpoint, precision: Precision): Uint8Array {
+  const { config, weights } = checkpoint;
+  const [inner, outer] = weights['classifier.weight']
+    ? ['pooler.dense', 'classifier']
+    : ['classifier.dense', 'classifier.out_proj'];
+  if (!weights[`${inner}.weight`] || weights[`${outer}.weight`]?.shape[0] !== 1) {
+    throw unsupported('it is not a cross-encoder with one output.');
+  }
+  const graph = new Graph();
+  const hidden = transformer(fusedOperations(graph, checkpoint, precision), config);
+  const head = fusedOperations(graph, checkpoint, 'fp32');
+  graph.output(
+    'result',
+    head.linear(graph.node('Tanh', [head.linear(firstToken(graph, hidden), inner)]), outer),
+    [1, 1],
+  );
   return graph.encode();
 }

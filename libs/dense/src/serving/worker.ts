@@ -1,7 +1,7 @@
 import { openSession } from '@tandem/compute';
 import ort from 'onnxruntime-node';
 import { workerData } from 'piscina';
-import type { Tokens } from '../tokenizer';
+import type { Sequence } from './pool';
 
 export interface WorkerData {
   model: Uint8Array;
@@ -14,18 +14,18 @@ export interface WorkerData {
 const { model, tokenTable, width, firstPosition } = workerData as WorkerData;
 const session = await openSession(model, { intraOpNumThreads: 1 });
 
-/** Returns the sequences' vectors, end to end. */
-export default async function embed(sequences: Tokens[]): Promise<Float32Array> {
-  const vectors = new Float32Array(sequences.length * width);
-  for (const [i, ids] of sequences.entries()) {
-    const rows = new Float32Array(ids.length * width);
-    ids.forEach((id, at) => rows.set(tokenTable.subarray(id * width, (id + 1) * width), at * width));
-    const positions = ids.map((_, at) => firstPosition + at);
-    const { vector } = await session.run({
-      tokens: new ort.Tensor(rows, [1, ids.length, width]),
-      positions: new ort.Tensor(positions, [1, ids.length]),
+export default async function run(sequences: Sequence[]): Promise<Float32Array[]> {
+  const results: Float32Array[] = [];
+  for (const { tokens, types = new Int32Array(tokens.length) } of sequences) {
+    const rows = new Float32Array(tokens.length * width);
+    tokens.forEach((id, at) => rows.set(tokenTable.subarray(id * width, (id + 1) * width), at * width));
+    const positions = tokens.map((_, at) => firstPosition + at);
+    const { result } = await session.run({
+      tokens: new ort.Tensor(rows, [1, tokens.length, width]),
+      positions: new ort.Tensor(positions, [1, tokens.length]),
+      types: new ort.Tensor(types, [1, tokens.length]),
     });
-    vectors.set(vector.data as Float32Array, i * width);
+    results.push(result.data as Float32Array);
   }
-  return vectors;
+  return results;
 }

@@ -1,7 +1,7 @@
 import { asyncBufferFromFile, parquetMetadataAsync, parquetReadObjects } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { unreadable } from '../text';
-import { type Row, rowOf } from './row';
+import { objectRow, type Row } from './row';
 
 function plain(value: unknown): unknown {
   if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
@@ -20,7 +20,7 @@ export async function* parquetRows(path: string): AsyncGenerator<Row> {
     for (const group of metadata.row_groups) {
       const range = { rowStart: count, rowEnd: count + Number(group.num_rows) };
       for (const record of await parquetReadObjects({ file, metadata, compressors, ...range })) {
-        yield rowOf(Object.entries(plain(record) as object), `${path}, row ${++count}`);
+        yield objectRow(plain(record), `${path}, row ${++count}`);
       }
     }
   } catch (error) {

@@ -4,6 +4,8 @@ import { badInput } from '../text';
 /** One record of any file. Column names are in lower case. */
 export interface Row {
   cells: Map<string, unknown>;
+  /** Where the case of a name is the user's choice, as in JSON: the names as they were written. */
+  written?: string[];
   place: string;
 }
 
@@ -24,7 +26,7 @@ export function rowOf(entries: Iterable<[string, unknown]>, place: string): Row 
 export function objectRow(value: unknown, place: string): Row {
   if (typeof value !== 'object' || value === null || Array.isArray(value))
     throw badInput(place, 'expected a JSON object.');
-  return rowOf(Object.entries(value), place);
+  return { ...rowOf(Object.entries(value), place), written: Object.keys(value) };
 }
 
 /** `Doc ID`, `doc-id`, `doc_id` and `docid` are one name. */

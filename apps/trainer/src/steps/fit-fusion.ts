@@ -1,10 +1,10 @@
 import { seededRandom } from '@tandem/compute';
-import { type JudgedQuery, learnedQueries, maxBy, mean, putJson, type ReleaseSpec } from '@tandem/contracts';
+import { learnedQueries, maxBy, mean, putJson } from '@tandem/contracts';
 import { storeWeights } from '@tandem/dense';
 import { queryKey } from '@tandem/evaluation';
-import { alphaCurve, ALPHAS, fitAlpha, mixOf } from '@tandem/fusion';
-import { encodePredictor, predictAlpha } from '@tandem/qdap';
-import type { Searcher } from '@tandem/search';
+import { alphaCurve, ALPHAS, calibrateRange, fitAlpha, leserCandidates } from '@tandem/fusion';
+import { alphaLogits, encodePredictor, mostLikelyAlpha } from '@tandem/qdap';
+
 import { fitQdapL, fitQdapS } from '@tandem/training';
 import type { RunContext, RunState } from '../run-context';
 import { ENCODER_BUDGET_SHARE } from './fine-tune';
@@ -12,35 +12,31 @@ import { ENCODER_BUDGET_SHARE } from './fine-tune';
 /** The paper's target, and a sharper one. Dev chooses. */
 const TEMPERATURES = [1, 0.1];
 
-export async function curvesOf(
-  run: RunContext,
-  searcher: Searcher,
-  queries: JudgedQuery[],
-  range: { from: number; to: number },
-): Promise<{ input: Float32Array; curve: number[] }[]> {
-  const curves = [];
-  for await (const { vector, candidates, grades } of run.retrieve(searcher, queries, range)) {
-    curves.push({ input: vector, curve: alphaCurve(mixOf(candidates), grades) });
-  }
-  return curves;
-}
-
-/** Fits `static`, QDAP-S and QDAP-L on queries that the encoder did not train on. */
-export async function fit(run: RunContext): Promise<Partial<RunState>> {
+/** Fits every method's parameters, on queries that the encoder did not train on. */
+export async function fitFusion(run: RunContext): Promise<Partial<RunState>> {
   const { artifacts } = run.store;
-  const { base, encoder } = run.state;
+  const { base, encoder, candidate } = run.state;
   const roles = await run.roles();
-  const bare: ReleaseSpec = { ...base, encoder, method: 'static', qdapS: undefined, qdapL: undefined };
-  const { searcher } = await run.release(bare);
-  const queries = await curvesOf(run, searcher, roles.fusion, { from: 0, to: 0.1 });
-  const dev = await curvesOf(run, searcher, roles.dev, { from: 0.1, to: 0.2 });
+  const { searcher } = await run.release(candidate);
+  const queries = [];
+  const scores = { dense: [] as number[], lexical: [] as number[] };
+  for await (const { vector, candidates, grades } of run.retrieve(searcher, roles.fusion, { from: 0, to: 0.1 })) {
+    queries.push({
+      input: vector,
+      curve: alphaCurve(candidates, grades),
+      leserCurve: alphaCurve(leserCandidates(candidates), grades),
+    });
+    for (const side of ['dense', 'lexical'] as const)
+      scores[side].push(...candidates[side].top.map(({ score }) => score));
+  }
+  const dev = await run.curves(searcher, roles.dev, { from: 0.1, to: 0.2 });
   const shared = { device: await run.device(), random: seededRandom(run.settings.seed) };
 
   const tries = [];
   for (const temperature of TEMPERATURES)
     tries.push({ temperature, predictor: await fitQdapS({ ...shared, queries, temperature }) });
   const small = maxBy(tries, ({ predictor }) =>
-    mean(dev.map(({ input, curve }) => curve[ALPHAS.indexOf(predictAlpha(predictor, input))])),
+    mean(dev.map(({ input, curve }) => curve[ALPHAS.indexOf(mostLikelyAlpha(alphaLogits(predictor, input)))])),
   );
 
   const checkpoint = await run.checkpoint(encoder);
@@ -58,8 +54,13 @@ export async function fit(run: RunContext): Promise<Partial<RunState>> {
   for (const { text } of [...roles.encoder, ...roles.fusion]) learned.add(queryKey(text));
   return {
     candidate: {
-      ...bare,
+      ...candidate,
       alpha: fitAlpha(queries.map(({ curve }) => curve)),
+      leserAlpha: fitAlpha(queries.map(({ leserCurve }) => leserCurve)),
+      ranges: {
+        dense: calibrateRange(scores.dense) ?? base.ranges.dense,
+        lexical: calibrateRange(scores.lexical) ?? base.ranges.lexical,
+      },
       qdapS: { head: await artifacts.put(encodePredictor(small.predictor)) },
       qdapL: {
         head: await artifacts.put(encodePredictor(large.predictor)),

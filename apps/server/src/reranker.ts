@@ -1,0 +1,31 @@
+import { existsSync } from 'node:fs';
+import { TandemError } from '@tandem/contracts';
+import { CrossEncoder, folderFiles, isCheckpointFile, loadCheckpoint } from '@tandem/dense';
+import { downloadModel } from '@tandem/store';
+
+const DEFAULT_MODEL = 'cross-encoder/ms-marco-MiniLM-L6-v2';
+
+/** The operator's cross-encoder, loaded by the first search that asks for it. Callers cannot name another. */
+export class Reranker {
+  private loading?: Promise<CrossEncoder>;
+
+  constructor(private readonly model: string = DEFAULT_MODEL) {}
+
+  readonly get = (): Promise<CrossEncoder> =>
+    (this.loading ??= this.load().catch((cause: unknown) => {
+      this.loading = undefined;
+      if (!(cause instanceof TandemError)) throw cause;
+      throw new TandemError('PRECONDITION_FAILED', `The reranker "${this.model}" cannot be used: ${cause.message}`, {
+        cause,
+      });
+    }));
+
+  async close(): Promise<void> {
+    await (await this.loading?.catch(() => undefined))?.close();
+  }
+
+  private async load(): Promise<CrossEncoder> {
+    const folder = existsSync(this.model) ? this.model : await downloadModel(this.model, { wanted: isCheckpointFile });
+    return new CrossEncoder(await loadCheckpoint(await folderFiles(folder)), 'int8');
+  }
+}

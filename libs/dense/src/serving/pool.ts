@@ -1,0 +1,51 @@
+import { availableParallelism } from 'node:os';
+import { inGroupsOf, messageOf, packageFile } from '@tandem/contracts';
+import { Piscina } from 'piscina';
+import { TOKEN_TABLE } from '../architecture';
+import type { Checkpoint } from '../checkpoint/checkpoint';
+import type { Tokens } from '../tokenizer';
+import type { WorkerData } from './worker';
+
+/** `types` marks the second text of a pair with ones. */
+export interface Sequence {
+  tokens: Tokens;
+  types?: Tokens;
+}
+
+const SEQUENCES_PER_TASK = 4;
+const IDLE_THREAD_TIMEOUT_MS = 60_000;
+
+function shared(values: Float32Array): Float32Array {
+  const copy = new Float32Array(new SharedArrayBuffer(values.byteLength));
+  copy.set(values);
+  return copy;
+}
+
+/** Runs a serving graph off the event loop, on threads that grow to one a core under load. */
+export class GraphPool {
+  private readonly threads: Piscina<Sequence[], Float32Array[]>;
+
+  constructor(model: Uint8Array, { config, weights }: Checkpoint) {
+    const { width, firstPosition } = config;
+    const workerData: WorkerData = { model, tokenTable: shared(weights[TOKEN_TABLE].data), width, firstPosition };
+    this.threads = new Piscina({
+      filename: packageFile('dist/encoder-worker.js'),
+      workerData,
+      minThreads: 1,
+      maxThreads: availableParallelism(),
+      idleTimeout: IDLE_THREAD_TIMEOUT_MS,
+      recordTiming: false,
+    });
+    // A thread that fails during a task rejects it. One that fails while idle is replaced.
+    this.threads.on('error', (error) => console.error(`An encoder thread failed: ${messageOf(error)}`));
+  }
+
+  async run(sequences: readonly Sequence[]): Promise<Float32Array[]> {
+    return (await Promise.all(inGroupsOf(SEQUENCES_PER_TASK, sequences).map((task) => this.threads.run(task)))).flat();
+  }
+
+  /** Finishes the work in hand first. */
+  async close(): Promise<void> {
+    await this.threads.close();
+  }
+}

@@ -1,0 +1,57 @@
+import { mean } from '@tandem/contracts';
+
+/** The ratio takes cubic time at worst, so it reads only this much. */
+const MAX_WORD_LENGTH = 40;
+const MAX_QUERY_WORDS = 32;
+
+/** Ratcliff/Obershelp's count: the longest common run (the earliest in `a`, then in `b`), and so on to each side of it. */
+function matching(
+  a: readonly string[],
+  b: readonly string[],
+  aStart: number,
+  aEnd: number,
+  bStart: number,
+  bEnd: number,
+): number {
+  let [longest, aAt, bAt] = [0, 0, 0];
+  for (let i = aStart; i + longest < aEnd; i++) {
+    for (let j = bStart; j + longest < bEnd; j++) {
+      let length = 0;
+      while (i + length < aEnd && j + length < bEnd && a[i + length] === b[j + length]) length++;
+      if (length > longest) [longest, aAt, bAt] = [length, i, j];
+    }
+  }
+  return (
+    longest &&
+    longest + matching(a, b, aStart, aAt, bStart, bAt) + matching(a, b, aAt + longest, aEnd, bAt + longest, bEnd)
+  );
+}
+
+/** `2M/(len a + len b)`, over code points. It is what Python's difflib calls the ratio. */
+export function similarity(a: readonly string[], b: readonly string[]): number {
+  return (2 * matching(a, b, 0, a.length, 0, b.length)) / (a.length + b.length);
+}
+
+function wordsOf(text: string): string[] {
+  return text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+(?:['-][\p{L}\p{M}\p{N}]+)*/gu) ?? [];
+}
+
+/** DBSF+'s score of each text: the mean, over the query's words, of the best ratio against any of the text's words. */
+export function fuzzyScores(query: string, texts: readonly string[]): number[] {
+  const letters = (word: string): string[] => [...word].slice(0, MAX_WORD_LENGTH);
+  const asked = wordsOf(query).slice(0, MAX_QUERY_WORDS).map(letters);
+  const known = new Map<string, { letters: string[]; ratios: (number | undefined)[] }>();
+  return texts.map((text) => {
+    const best = asked.map(() => 0);
+    for (const word of wordsOf(text)) {
+      if (!known.has(word)) known.set(word, { letters: letters(word), ratios: [] });
+      const { letters: b, ratios } = known.get(word)!;
+      asked.forEach((a, i) => {
+        // Lengths alone bound the ratio, which spares most of the comparisons.
+        if (2 * Math.min(a.length, b.length) <= best[i] * (a.length + b.length)) return;
+        best[i] = Math.max(best[i], (ratios[i] ??= similarity(a, b)));
+      });
+    }
+    return mean(best);
+  });
+}

@@ -1,0 +1,52 @@
+import type { Condition, Document, Filter, Scalar } from '@tandem/contracts';
+
+/** A document's values under a name. Tables lower the case of their headers, so that spelling is tried too. */
+export function valuesOf(document: Document, name: string): readonly Scalar[] {
+  const isOwn = name === 'id' || name === 'language' || name === 'group';
+  const value =
+    (isOwn ? document[name] : undefined) ?? lookUp(document, name) ?? lookUp(document, name.toLowerCase()) ?? [];
+  return Array.isArray(value) ? value : [value];
+}
+
+function lookUp({ attributes, fields }: Document, name: string): Scalar | Scalar[] | undefined {
+  if (attributes && Object.hasOwn(attributes, name)) return attributes[name];
+  return Object.hasOwn(fields, name) && fields[name] ? fields[name] : undefined;
+}
+
+/** The filter's own type decides: against 10, the text "9.50" is a number, and against "10" it is text. */
+function readAs(type: string, value: Scalar): Scalar {
+  if (typeof value === type) return value;
+  const text = String(value);
+  if (type === 'number') return text.trim() ? Number(text) : NaN;
+  if (type === 'boolean' && /^(true|false)$/i.test(text)) return text.length === 'true'.length;
+  return type === 'boolean' ? NaN : text;
+}
+
+function oneOf(allowed: readonly Scalar[]): (value: Scalar) => boolean {
+  const set = new Set(allowed);
+  const types = [...new Set(allowed.map((each) => typeof each))];
+  return (value) => types.some((type) => set.has(readAs(type, value)));
+}
+
+function valueTests({ eq, in: among, gt, gte, lt, lte }: Condition): ((value: Scalar) => boolean)[] {
+  const tests = [];
+  if (eq !== undefined) tests.push(oneOf([eq]));
+  if (among) tests.push(oneOf(among));
+  if (gt !== undefined) tests.push((value: Scalar) => readAs(typeof gt, value) > gt);
+  if (gte !== undefined) tests.push((value: Scalar) => readAs(typeof gte, value) >= gte);
+  if (lt !== undefined) tests.push((value: Scalar) => readAs(typeof lt, value) < lt);
+  if (lte !== undefined) tests.push((value: Scalar) => readAs(typeof lte, value) <= lte);
+  return tests;
+}
+
+/** A condition holds if any one of the document's values passes all its tests, and never for a missing value. */
+export function compileFilter(filter: Filter): (document: Document) => boolean {
+  const { and, or, not } = filter as { and?: Filter[]; or?: Filter[]; not?: Filter };
+  const parts = (and ?? or ?? (not ? [not] : [])).map(compileFilter);
+  if (and) return (document) => parts.every((part) => part(document));
+  if (or) return (document) => parts.some((part) => part(document));
+  if (not) return (document) => !parts[0](document);
+  const tests = valueTests(filter as Condition);
+  return (document) =>
+    valuesOf(document, (filter as Condition).field).some((value) => tests.every((test) => test(value)));
+}

@@ -1,0 +1,82 @@
+import type { Document, Filter } from '@tandem/contracts';
+import { aggregatorFor, type DenseQuery, type VectorIndex } from '@tandem/dense';
+import { type InvertedIndex, occurrences, type QueryTerm, Scorer } from '@tandem/sparse';
+import { facetOf } from './facets';
+import { compileFilter } from './filter';
+import type { DenseIndex, DenseOptions, LexicalIndex, LexicalOptions } from './indexes';
+
+type DocumentOf = (id: string) => Document;
+
+/** Each weighting has impacts of its own, so only the latest few are kept. */
+const MAX_SCORERS = 3;
+
+function acceptor(filter: Filter | undefined, documentOf: DocumentOf): ((id: string) => boolean) | undefined {
+  const passes = filter && compileFilter(filter);
+  return passes && ((id) => passes(documentOf(id)));
+}
+
+export function memoryLexicalIndex(index: InvertedIndex, documentOf: DocumentOf): LexicalIndex {
+  const scorers = new Map<string, Scorer>();
+  const prepare = (query: string, { weighting, typos }: LexicalOptions): { scorer: Scorer; terms: QueryTerm[] } => {
+    const key = JSON.stringify(weighting);
+    const scorer = scorers.get(key) ?? new Scorer(index, weighting);
+    scorers.delete(key);
+    if (scorers.set(key, scorer).size > MAX_SCORERS) scorers.delete(scorers.keys().next().value!);
+    return { scorer, terms: scorer.terms(query, { typos }) };
+  };
+  return {
+    async topK(queries, k, options) {
+      const accepts = acceptor(options.filter, documentOf);
+      return queries.map((query) => {
+        const { scorer, terms } = prepare(query, options);
+        return scorer.topK(terms, k, accepts);
+      });
+    },
+    scores: async (queries, ids, options) =>
+      queries.map((query, i) => {
+        const { scorer, terms } = prepare(query, options);
+        return scorer.scores(terms, ids[i]);
+      }),
+    corrections: async (query, options) =>
+      prepare(query, options).terms.flatMap(({ word, term, isCorrection }) => (isCorrection ? { word, term } : [])),
+    async explain(query, ids, options) {
+      const { scorer, terms } = prepare(query, options);
+      return scorer.explain(terms, ids);
+    },
+    async occurrences(query, texts, options) {
+      const { terms } = prepare(query, options);
+      return texts.map(({ id, text }) =>
+        index.ordinals.has(id) ? occurrences(text, index.languageAt(index.ordinals.get(id)!), terms) : [],
+      );
+    },
+    async facets(query, fields, size, options) {
+      const { scorer, terms } = prepare(query, options);
+      const matches = scorer
+        .matches(terms)
+        .filter(acceptor(options.filter, documentOf) ?? (() => true))
+        .map(documentOf);
+      return { matched: matches.length, facets: fields.map((field) => facetOf(matches, field, size)) };
+    },
+  };
+}
+
+export function memoryDenseIndex(index: VectorIndex, fields: number, documentOf: DocumentOf): DenseIndex {
+  const queryOf = (vector: Float32Array, { aggregation, searched, mixer }: DenseOptions): DenseQuery => ({
+    vector,
+    aggregate: aggregatorFor(aggregation, searched, vector, mixer),
+  });
+  return {
+    topK: (vectors, k, options) =>
+      index.topK(
+        vectors.map((vector) => queryOf(vector, options)),
+        k,
+        acceptor(options.filter, documentOf),
+      ),
+    scores: async (vectors, ids, options) => vectors.map((vector, i) => index.scores(queryOf(vector, options), ids[i])),
+    features: async (vector, ids) =>
+      ids.map((id) => ({
+        chunks: index.chunks(vector, id),
+        fields: Array.from({ length: fields }, (_, f) => index.cosine(vector, id, f + 1)),
+      })),
+  };
+}

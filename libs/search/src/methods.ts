@@ -1,0 +1,84 @@
+import { byRank, embeddedText, idsOf, type Method, type Scored } from '@tandem/contracts';
+import type { Blend, Candidates } from '@tandem/fusion';
+import { convex, dbsf, dbsfFixed, dbsfPlus, fuzzyScores, leserCandidates, rrf } from '@tandem/fusion';
+import { alphaLogits, type AlphaPredictor, mostLikelyAlpha } from '@tandem/qdap';
+import type { Retrieval } from './retrieval';
+
+/** What a method makes of one query. */
+export interface Fusion {
+  blend: Blend;
+  /** The lists before they were normalised. */
+  raw: Partial<Record<keyof Blend, { top: Scored[]; union: Scored[] }>>;
+  alpha?: number;
+  /** QDAP's logit for each alpha. */
+  logits?: number[];
+}
+
+type Fuser = (retrieval: Retrieval) => Promise<Fusion[]>;
+
+async function alone(side: keyof Blend, lists: Promise<Scored[][]>): Promise<Fusion[]> {
+  return (await lists).map((list) => ({
+    blend: { [side]: { list, weight: 1 } },
+    raw: { [side]: { top: list, union: list } },
+  }));
+}
+
+async function blended(
+  retrieval: Retrieval,
+  blendOf: (candidates: Candidates) => Blend,
+  alpha?: number,
+): Promise<Fusion[]> {
+  return (await retrieval.candidates()).map((candidates) => ({ blend: blendOf(candidates), raw: candidates, alpha }));
+}
+
+async function predicted(
+  retrieval: Retrieval,
+  predictor: AlphaPredictor,
+  inputs: Promise<Float32Array[]>,
+): Promise<Fusion[]> {
+  const [all, vectors] = await Promise.all([retrieval.candidates(), inputs]);
+  return all.map((candidates, i) => {
+    const logits = alphaLogits(predictor, vectors[i]);
+    const alpha = mostLikelyAlpha(logits);
+    return { blend: convex(candidates, alpha), raw: candidates, alpha, logits };
+  });
+}
+
+async function fuzzy({ denseTop, parts, texts, fields }: Retrieval): Promise<Fusion[]> {
+  const fusions: Fusion[] = [];
+  for (const [i, top] of (await denseTop()).entries()) {
+    const documents = await parts.documents(idsOf(top));
+    const scores = fuzzyScores(
+      texts[i],
+      documents.map((document) => (document ? embeddedText(document, fields) : '')),
+    );
+    const list = top.map(({ id }, at) => ({ id, score: scores[at] }));
+    fusions.push({
+      blend: dbsfPlus(top, list),
+      raw: { dense: { top, union: top }, fuzzy: { top: list.toSorted(byRank), union: list } },
+    });
+  }
+  return fusions;
+}
+
+export const FUSERS: Record<Method, Fuser> = {
+  bm25: (retrieval) => alone('lexical', retrieval.lexicalTop()),
+  dense: (retrieval) => alone('dense', retrieval.denseTop()),
+  static: (retrieval) => {
+    const { alpha = retrieval.spec.alpha, normalisation } = retrieval.options;
+    return blended(retrieval, (candidates) => convex(candidates, alpha, normalisation), alpha);
+  },
+  rrf: (retrieval) => blended(retrieval, rrf),
+  dbsf: (retrieval) => blended(retrieval, dbsf),
+  'dbsf-fixed': (retrieval) => blended(retrieval, (candidates) => dbsfFixed(candidates, retrieval.spec.ranges)),
+  'dbsf-plus': fuzzy,
+  leser: (retrieval) => {
+    const { alpha = retrieval.spec.leserAlpha } = retrieval.options;
+    return blended(retrieval, (candidates) => convex(leserCandidates(candidates), alpha), alpha);
+  },
+  'qdap-s': (retrieval) => predicted(retrieval, retrieval.parts.qdapS!, retrieval.vectors()),
+  'qdap-l': (retrieval) => {
+    const { predictor, encoder } = retrieval.parts.qdapL!;
+    return predicted(retrieval, predictor, encoder.embedQueries(retrieval.texts));
+  },
+};

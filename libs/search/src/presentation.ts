@@ -1,0 +1,112 @@
+import type {
+  Document,
+  Explanation,
+  Highlight,
+  Hit,
+  Scored,
+  SearchOptions,
+  SideExplanation,
+  Span,
+} from '@tandem/contracts';
+import { embeddedText, fieldText, idsOf } from '@tandem/contracts';
+import type { Blend } from '@tandem/fusion';
+import type { DenseFeatures } from './indexes';
+import { bestPassage, PASSAGE_CHARACTERS } from './passages';
+import type { Ranking } from './ranking';
+import type { Retrieval } from './retrieval';
+
+/** Joins the ranges that overlap. */
+function merged(spans: readonly Span[]): Span[] {
+  const result: Span[] = [];
+  for (const { start, end } of spans.toSorted((a, b) => a.start - b.start)) {
+    const last = result.at(-1);
+    if (last && start <= last.end) last.end = Math.max(last.end, end);
+    else result.push({ start, end });
+  }
+  return result;
+}
+
+/** Dresses one query's page of hits with their documents, passages, highlights and explanations. */
+export class Presentation {
+  private readonly text: string;
+
+  constructor(
+    private readonly retrieval: Retrieval,
+    private readonly position: number,
+    private readonly ranking: Ranking,
+  ) {
+    this.text = retrieval.texts[position];
+  }
+
+  async hits(page: Scored[], { content = true, highlight, explain }: SearchOptions): Promise<Hit[]> {
+    const documents = await this.retrieval.parts.documents(idsOf(page));
+    const explanations = explain ? await this.explanations(idsOf(page)) : [];
+    const hits: Hit[] = [];
+    for (const [i, { id, score }] of page.entries()) {
+      const document = documents[i];
+      if (!document) continue;
+      const hit: Hit = { id, score };
+      if (content) Object.assign(hit, document, { passage: await this.passage(document) });
+      if (highlight) hit.highlights = await this.highlights(document);
+      if (explain) hit.explanation = explanations[i];
+      hits.push(hit);
+    }
+    return hits;
+  }
+
+  private async passage(document: Document): Promise<string> {
+    const { fields, parts, lexicalOptions } = this.retrieval;
+    const text = embeddedText(document, fields);
+    if (text.length <= PASSAGE_CHARACTERS) return text;
+    const { dense, lexical, fuzzy } = this.ranking.blend;
+    const [features] = await this.denseFeatures([document.id]);
+    const [found] = await parts.lexical.occurrences(this.text, [{ id: document.id, text }], lexicalOptions);
+    const denseShare = dense ? dense.weight / (dense.weight + ((lexical ?? fuzzy)?.weight ?? 0)) : 0;
+    return bestPassage(text, features?.chunks ?? [], found, denseShare);
+  }
+
+  private async highlights(document: Document): Promise<Highlight[]> {
+    const { fields, parts, lexicalOptions } = this.retrieval;
+    const texts = fields.map((field) => ({ id: document.id, text: fieldText(document, field) }));
+    const found = await parts.lexical.occurrences(this.text, texts, lexicalOptions);
+    return fields.flatMap((field, f) => merged(found[f]).map((span) => ({ field, ...span })));
+  }
+
+  private async explanations(ids: string[]): Promise<Explanation[]> {
+    const { fields, parts, lexicalOptions } = this.retrieval;
+    const terms = await parts.lexical.explain(this.text, ids, lexicalOptions);
+    const features = await this.denseFeatures(ids);
+    return ids.map((id, i) => {
+      const [lexical, dense, fuzzy] = (['lexical', 'dense', 'fuzzy'] as const).map((side) => this.side(side, id));
+      const cosines = fields
+        .map((field, f) => [field, features[i]?.fields[f]] as const)
+        .filter(([, cosine]) => Number.isFinite(cosine));
+      const before = this.ranking.reranked?.findIndex((hit) => hit.id === id) ?? -1;
+      return {
+        lexical: lexical && { ...lexical, terms: terms[i] },
+        dense: dense && { ...dense, fields: Object.fromEntries(cosines) },
+        fuzzy,
+        rerank: before < 0 ? undefined : { score: this.ranking.reranked![before].score, rankBefore: before + 1 },
+      };
+    });
+  }
+
+  private side(name: keyof Blend, id: string): SideExplanation | undefined {
+    const [part, raw] = [this.ranking.blend[name], this.ranking.raw[name]];
+    if (!part || !raw) return undefined;
+    const isHit = (hit: Scored): boolean => hit.id === id;
+    const normalised = part.list.find(isHit)?.score ?? 0;
+    return {
+      score: raw.union.find(isHit)?.score ?? null,
+      rank: raw.top.findIndex(isHit) + 1 || null,
+      normalised,
+      weight: part.weight,
+    };
+  }
+
+  /** Nothing, if the method did not encode the query. */
+  private async denseFeatures(ids: string[]): Promise<DenseFeatures[]> {
+    if (!this.ranking.blend.dense) return [];
+    return this.retrieval.parts.dense!.index.features((await this.retrieval.vectors())[this.position], ids);
+  }
+}

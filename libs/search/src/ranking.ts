@@ -1,0 +1,65 @@
+import {
+  byRank,
+  embeddedText,
+  idsOf,
+  type Method,
+  type RankingOptions,
+  type Scored,
+  TandemError,
+} from '@tandem/contracts';
+import { rankBlend } from '@tandem/fusion';
+import { FUSERS, type Fusion } from './methods';
+import { requireFields, type Retrieval } from './retrieval';
+
+export interface Ranking extends Fusion {
+  /** Every hit, in its final order. */
+  hits: Scored[];
+  /** The hits that the cross-encoder read, in the order that they had before. */
+  reranked?: Scored[];
+}
+
+/** Documents without a group are each their own. */
+async function collapse({ parts }: Retrieval, hits: Scored[]): Promise<Scored[]> {
+  const documents = await parts.documents(idsOf(hits));
+  const seen = new Set<string>();
+  return hits.filter((_, i) => {
+    const group = documents[i]?.group;
+    return group === undefined || seen.size < seen.add(group).size;
+  });
+}
+
+/** The best `depth` take the cross-encoder's scores. The rest follow in their order, each one lower than the last. */
+async function rerank(
+  retrieval: Retrieval,
+  text: string,
+  hits: Scored[],
+  { depth, fields = retrieval.fields }: NonNullable<RankingOptions['rerank']>,
+): Promise<Pick<Ranking, 'hits' | 'reranked'>> {
+  const { reranker, documents } = retrieval.parts;
+  if (!reranker) throw new TandemError('PRECONDITION_FAILED', 'No cross-encoder is available.');
+  requireFields(retrieval.spec, fields);
+  const ids = idsOf(hits.slice(0, depth));
+  const texts = (await documents(ids)).map((document) => (document ? embeddedText(document, fields) : ''));
+  const reranked = (await (await reranker()).scores(text, texts)).map((score, i) => ({ id: ids[i], score }));
+  const head = reranked.toSorted(byRank);
+  return {
+    reranked,
+    hits: [...head, ...hits.slice(depth).map(({ id }, i) => ({ id, score: head.at(-1)!.score - 1 - i }))],
+  };
+}
+
+/** A query's way from text to order: retrieve, fuse by the method, collapse, rerank. */
+export async function rank(retrieval: Retrieval, method: Method): Promise<Ranking[]> {
+  const { options, texts } = retrieval;
+  const rankings: Ranking[] = [];
+  for (const [i, fusion] of (await FUSERS[method](retrieval)).entries()) {
+    const fused = rankBlend(fusion.blend);
+    const hits = options.collapse ? await collapse(retrieval, fused) : fused;
+    rankings.push({
+      ...fusion,
+      hits,
+      ...(options.rerank && (await rerank(retrieval, texts[i], hits, options.rerank))),
+    });
+  }
+  return rankings;
+}

@@ -1,0 +1,80 @@
+import snowball from 'snowball-stemmers';
+import stopword from 'stopword';
+import { forEachToken, type TokenKind } from './tokens';
+
+const MAX_CACHED_TOKENS = 200_000;
+/** Longer tokens are data, not words, and the stemmers take quadratic time over them. */
+const MAX_STEMMED_LENGTH = 40;
+/** Marks that people leave out when they type. In other scripts, such as Devanagari, marks are letters. */
+const OPTIONAL_MARKS = /(?<=[\p{sc=Latin}\p{sc=Greek}\p{sc=Arabic}\p{sc=Hebrew}е])\p{M}+|[\p{Cf}\u0640]/gu;
+
+const STOP_WORDS = new Map(
+  Object.entries(stopword)
+    .filter(([code]) => /^[a-z]{3}$/.test(code))
+    .map(([code, words]) => [new Intl.Locale(code).language, words as string[]]),
+);
+
+/** Removes the differences of case, accents, width and composition. Turkish's two I's become one. */
+export function fold(token: string): string {
+  if (/^\w*$/.test(token)) return token.toLowerCase();
+  return token
+    .normalize('NFKD')
+    .toLowerCase()
+    .replace(OPTIONAL_MARKS, '')
+    .replaceAll('ı', 'i')
+    .replaceAll('ß', 'ss')
+    .normalize('NFC');
+}
+
+export interface Term {
+  /** Starts with its language's prefix, so that each language has terms of its own in one index. */
+  key: string;
+  isStop: boolean;
+}
+
+/** Turns tokens into index terms. A language that the libraries know also gets stop words and stemming. */
+export class Language {
+  private static readonly known = new Map<string, Language>();
+  readonly prefix: string;
+  private readonly stemmer?: snowball.Stemmer;
+  private readonly stopWords: Set<string>;
+  private readonly terms = new Map<string, Term>();
+
+  private constructor(readonly code: string) {
+    const name = new Intl.DisplayNames('en', { type: 'language' }).of(code)!.toLowerCase().split(' ')[0];
+    this.prefix = `${code} `;
+    this.stemmer = snowball.algorithms().includes(name) ? snowball.newStemmer(name) : undefined;
+    this.stopWords = new Set(STOP_WORDS.get(code === 'no' ? 'nb' : code)?.map(fold));
+  }
+
+  static of(code: string): Language {
+    if (!this.known.has(code)) this.known.set(code, new Language(code));
+    return this.known.get(code)!;
+  }
+
+  term(kind: TokenKind, token: string): Term {
+    let term = this.terms.get(token);
+    if (!term) {
+      if (this.terms.size > MAX_CACHED_TOKENS) this.terms.clear();
+      const folded = fold(token);
+      const text =
+        kind === 'code' ? folded.replace(/[^\p{L}\p{M}\p{N}]+/gu, '-') : kind === 'word' ? this.stem(folded) : folded;
+      this.terms.set(
+        token,
+        (term = { key: this.prefix + text, isStop: kind === 'word' && this.stopWords.has(folded) }),
+      );
+    }
+    return term;
+  }
+
+  stem(folded: string): string {
+    return (folded.length <= MAX_STEMMED_LENGTH && this.stemmer?.stem(folded)) || folded;
+  }
+}
+
+/** A text's terms, without its stop words. */
+export function contentTerms(text: string, code: string): string[] {
+  const terms: Term[] = [];
+  forEachToken(text, (kind, start, end) => terms.push(Language.of(code).term(kind, text.slice(start, end))));
+  return terms.filter(({ isStop }) => !isStop).map(({ key }) => key);
+}
