@@ -3,3 +3,4 @@ export * from './models';
 export * from './platform';
 export * from './random-weights';
 export * from './redis';
+export * from './planted';

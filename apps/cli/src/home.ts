@@ -31,9 +31,9 @@ export function adminKey(): string {
   return readFileSync(keyFile, 'utf8').trim();
 }
 
-/** Tells other commands where the server is. Returns the function that takes it back. */
+/** Tells other commands where the server is, unless they already know of one. Returns the function that takes it back. */
 export function announceServer(url: string): () => void {
-  writeFileSync(addressFile, JSON.stringify({ url, pid: process.pid }));
+  if (!runningServer()) writeFileSync(addressFile, JSON.stringify({ url, pid: process.pid }));
   return () => {
     if (runningServer() === url) rmSync(addressFile);
   };

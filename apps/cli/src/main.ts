@@ -8,6 +8,9 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });
 
+// Every encoder thread pipes into these.
+for (const stream of [process.stdout, process.stderr]) stream.setMaxListeners(0);
+
 try {
   await createProgram().parseAsync();
 } catch (error) {

@@ -21,6 +21,13 @@ import { downloadModel } from '@tandem/store';
 
 const ENGLISH_MODEL = 'sentence-transformers/all-MiniLM-L6-v2';
 const MULTILINGUAL_MODEL = 'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2';
+/** The languages on the multilingual model's card. In others its vectors are noise until they are tuned. */
+const MULTILINGUAL_LANGUAGES = new Set(
+  (
+    'und ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr ms my nb no nl ' +
+    'pl pt ro ru sk sl sq sr sv th tr uk ur vi zh'
+  ).split(' '),
+);
 const DEFAULT_FIELDS = ['title', 'text'];
 
 /** Fills in the settings that were left out, from a sample of the documents. */
@@ -74,6 +81,7 @@ async function encoderOf(
 /** The release that a collection starts with. It needs no judgments. */
 export async function firstRelease(artifacts: Artifacts, settings: Required<CollectionSettings>): Promise<ReleaseSpec> {
   const encoder = settings.model === 'none' ? null : await encoderOf(artifacts, settings);
+  const isUntaught = settings.model === MULTILINGUAL_MODEL && !MULTILINGUAL_LANGUAGES.has(settings.language);
   return {
     version: 1,
     lexical: {
@@ -82,7 +90,7 @@ export async function firstRelease(artifacts: Artifacts, settings: Required<Coll
       fields: settings.fields.map((name) => ({ name, weight: 1, b: 0.75 })),
     },
     encoder,
-    method: encoder ? 'static' : 'bm25',
+    method: encoder && !isUntaught ? 'static' : 'bm25',
     alpha: 0.5,
     leserAlpha: 0.5,
     ranges: { dense: [0.2, 1], lexical: [0, 30] },

@@ -65,8 +65,7 @@ export async function startServer(
         authorised: isAuthorised(req),
       }),
       onError: ({ path, error: { code, cause } }) => {
-        const foreseen =
-          code !== 'INTERNAL_SERVER_ERROR' || cause instanceof TandemError || cause?.name === 'AbortError';
+        const foreseen = code !== 'INTERNAL_SERVER_ERROR' || cause?.name === 'AbortError';
         if (!foreseen) console.error(`${path} failed:`, cause);
       },
     },

@@ -24,9 +24,7 @@ function publicMessage({ cause, code, message }: TRPCError): string {
     const [{ path, message: problem }] = cause.issues;
     return `${z.core.toDotPath(path) || 'input'}: ${problem}`;
   }
-  return code !== 'INTERNAL_SERVER_ERROR' || cause instanceof TandemError
-    ? message
-    : 'Internal error. The server log has the cause.';
+  return code !== 'INTERNAL_SERVER_ERROR' ? message : 'Internal error. The server log has the cause.';
 }
 
 const t = initTRPC.context<Context>().create({
@@ -37,12 +35,28 @@ const t = initTRPC.context<Context>().create({
 
 export const { router } = t;
 
-export const procedure = t.procedure.use(async ({ ctx, next }) => {
+function translated(error: unknown): unknown {
+  return error instanceof TandemError
+    ? new TRPCError({ code: error.code, message: error.message, cause: error })
+    : error;
+}
+
+async function* withTranslatedErrors(events: AsyncIterable<unknown>): AsyncGenerator<unknown> {
+  try {
+    yield* events;
+  } catch (error) {
+    throw translated(error);
+  }
+}
+
+export const procedure = t.procedure.use(async ({ ctx, next, type }) => {
   if (!ctx.authorised) throw new TRPCError({ code: 'UNAUTHORIZED', message: UNAUTHORISED });
   const result = await next();
-  const cause = result.ok ? undefined : result.error.cause;
-  if (cause instanceof TandemError) throw new TRPCError({ code: cause.code, message: cause.message, cause });
-  return result;
+  if (!result.ok && result.error.cause instanceof TandemError) throw translated(result.error.cause);
+  // A subscription fails later than this middleware returns.
+  return result.ok && type === 'subscription'
+    ? { ...result, data: withTranslatedErrors(result.data as AsyncIterable<unknown>) }
+    : result;
 });
 
 export const inCollection = z.strictObject({ collection: collectionNameSchema });

@@ -20,7 +20,7 @@ export async function extendGraph(context: JobContext, spaceId: number): Promise
     const { spans, vectors } = decodeSegment(await artifacts.get(artifact));
     const count = spans.length / 2;
     if (count === 0) continue;
-    graph ??= await NeighbourGraph.open(vectors.length / count, saved);
+    graph ??= NeighbourGraph.open(vectors.length / count, saved);
     if ((rows += count) > graph.rows) graph.append(vectors);
   }
   await spaces.saveGraph(spaceId, await artifacts.put(graph!.save()), rows);

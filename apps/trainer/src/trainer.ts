@@ -6,11 +6,8 @@ const SWEEP_MS = 300;
 /** A run is stored a moment before its flow is queued. */
 const LOST_AFTER_MS = 30_000;
 const MAX_STALLS = 5;
-
-export interface TrainerOptions {
-  /** A job whose trainer has been silent for this long goes to another. */
-  lockMs?: number;
-}
+/** A job whose trainer has been silent for this long goes to another. */
+const LOCK_MS = (Number(process.env.TANDEM_LOCK_SECONDS) || 30) * 1000;
 
 /** PostgreSQL says what is left to do, so work that the queue never got, or lost, does not wait for ever. */
 async function sweep(store: Store, jobs: Jobs): Promise<void> {
@@ -27,18 +24,15 @@ async function recordFailure(store: Store, { runId, spaceId }: JobData, name: st
 }
 
 /** Takes jobs from both queues until it is closed. */
-export async function startTrainer(
-  services: Services,
-  { lockMs = 30_000 }: TrainerOptions = {},
-): Promise<{ close(): Promise<void> }> {
+export async function startTrainer(services: Services): Promise<{ close(): Promise<void> }> {
   const store = await openStore(services);
   const jobs = await Jobs.open(services, store.installation);
   const logError = (error: unknown): void => console.error(`Trainer error: ${messageOf(error)}`);
   const workers = QUEUES.map((queue) =>
     jobs
       .work(queue, packageFile('dist/job-processor.js'), {
-        lockDuration: lockMs,
-        stalledInterval: lockMs / 2,
+        lockDuration: LOCK_MS,
+        stalledInterval: LOCK_MS / 2,
         maxStalledCount: MAX_STALLS,
         workerForkOptions: { env: { ...process.env, TANDEM_SERVICES: JSON.stringify(services) } },
       })

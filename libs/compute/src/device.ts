@@ -35,6 +35,10 @@ export interface Device {
   close(): Promise<void>;
 }
 
+export function isHost(tensor: HostTensor | DeviceTensor): tensor is HostTensor {
+  return !('dispose' in tensor);
+}
+
 export function mapNamed<A, B>(named: Named<A>, change: (value: A, name: string) => B): Named<B> {
   return Object.fromEntries(Object.entries(named).map(([name, value]) => [name, change(value, name)]));
 }

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { messageOf, TandemError } from '@tandem/contracts';
 import * as tf from '@tensorflow/tfjs';
-import { type Device, mapNamed } from './device';
+import { type Device, isHost, mapNamed } from './device';
 
 const PACKAGE = '@tensorflow/tfjs-node-gpu';
 
@@ -23,7 +23,7 @@ export function openTensorflowDevice(): Device {
       let fetched = {};
       const kept = tf.tidy(() => {
         const results = computation(
-          mapNamed(inputs, (input) => ('data' in input ? tf.tensor(input.data, input.shape) : (input as tf.Tensor))),
+          mapNamed(inputs, (input) => (isHost(input) ? tf.tensor(input.data, input.shape) : (input as tf.Tensor))),
         );
         fetched = mapNamed(results.fetched ?? {}, (tensor) => tensor.dataSync());
         // A result may be an input itself, and each needs an owner of its own.

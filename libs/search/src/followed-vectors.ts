@@ -30,7 +30,7 @@ export class FollowedVectors {
     if (!graph || graph === this.graph) return;
     this.graph = graph;
     try {
-      this.index.graph = await NeighbourGraph.open(this.index.width, await artifacts.get(graph));
+      this.index.graph = NeighbourGraph.open(this.index.width, await artifacts.get(graph));
     } catch (error) {
       console.error(`Searching without the approximate index. ${messageOf(error)}`);
     }

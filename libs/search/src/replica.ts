@@ -1,11 +1,12 @@
 import type { Change, CollectionSource, Document, EncoderSpec, LexicalSpec, ReleaseSpec } from '@tandem/contracts';
-import { decodeMixer, Encoder, loadCheckpoint, storedFiles } from '@tandem/dense';
+import { decodeMixer, type Encoder } from '@tandem/dense';
 import { decodePredictor } from '@tandem/qdap';
 import { InvertedIndex } from '@tandem/sparse';
 import { FollowedVectors } from './followed-vectors';
 import { memoryDenseIndex, memoryLexicalIndex } from './memory-indexes';
 import type { Parts } from './retrieval';
 import { Searcher } from './searcher';
+import { borrowEncoder, type EncoderLoan } from './shared-encoders';
 
 /** The inverted index is saved again once this share of it would have to be replayed at a restart. */
 const RESAVE_SHARE = 0.2;
@@ -89,16 +90,15 @@ export class Replica {
       lexical: memoryLexicalIndex(this.lexical, documentOf),
       reranker,
     };
-    const encoders: Encoder[] = [];
+    const loans: EncoderLoan[] = [];
     let space: FollowedVectors | undefined;
     const close = async (): Promise<void> => {
       if (space) this.spaces.delete(space);
-      await Promise.all(encoders.map((encoder) => encoder.close()));
+      await Promise.all(loans.splice(0).map((loan) => loan.giveBack()));
     };
     const openEncoder = async (encoderSpec: EncoderSpec): Promise<Encoder> => {
-      const encoder = new Encoder(await loadCheckpoint(storedFiles(artifacts, encoderSpec.files)), encoderSpec);
-      encoders.push(encoder);
-      return encoder;
+      loans.push(await borrowEncoder(artifacts, encoderSpec));
+      return loans.at(-1)!.encoder;
     };
     try {
       if (spec.encoder) {
@@ -122,7 +122,6 @@ export class Replica {
           encoder: await openEncoder(spec.qdapL.encoder),
         };
       }
-      await Promise.all(encoders.map((encoder) => encoder.embedQueries(['warm up'])));
     } catch (error) {
       await close();
       throw error;

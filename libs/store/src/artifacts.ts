@@ -28,7 +28,7 @@ export class FolderArtifacts implements Artifacts {
     const bytes = await readFile(join(this.folder, key)).catch((cause: NodeJS.ErrnoException) => {
       throw cause.code === 'ENOENT' ? new TandemError('NOT_FOUND', `Artifact ${key} is missing.`, { cause }) : cause;
     });
-    if (checksum(bytes) !== key) throw new TandemError('INTERNAL_SERVER_ERROR', `Artifact ${key} is damaged.`);
+    if (checksum(bytes) !== key) throw new TandemError('PRECONDITION_FAILED', `Artifact ${key} is damaged.`);
     return bytes;
   }
 }

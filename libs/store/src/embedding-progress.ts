@@ -24,7 +24,8 @@ export async function* embeddingProgress(
   let [segments, done] = [start.segmentCount, 0];
   for (;;) {
     const space = await spaces.get(start.id);
-    if (space.error) throw new TandemError('INTERNAL_SERVER_ERROR', `Embedding failed: ${space.error}`);
+    // A subscriber would take an internal error for a passing one, and ask again for ever.
+    if (space.error) throw new TandemError('PRECONDITION_FAILED', `Embedding failed: ${space.error}`);
     if (space.segmentCount > segments) done = Math.min(total, (await spaces.embeddedCount(space.id)) - before);
     segments = space.segmentCount;
     yield { done, total };

@@ -1,7 +1,16 @@
 import { availableParallelism } from 'node:os';
 import ort from 'onnxruntime-node';
-import { type Device, type DeviceTensor, type HostTensor, mapNamed, type Program, unprefixed } from '../device';
-import type { Computation } from '../device';
+import {
+  type Computation,
+  type Device,
+  type DeviceTensor,
+  type HostTensor,
+  isHost,
+  mapNamed,
+  type Program,
+  unprefixed,
+} from '../device';
+
 import { record, type Signature } from './recorder';
 import { openSession } from './session';
 
@@ -10,7 +19,7 @@ interface OnnxTensor extends DeviceTensor {
 }
 
 function toFeed(input: HostTensor | DeviceTensor): ort.Tensor {
-  if (!('data' in input)) return (input as OnnxTensor).tensor;
+  if (!isHost(input)) return (input as OnnxTensor).tensor;
   return new ort.Tensor(input.data instanceof Int32Array ? 'int32' : 'float32', input.data, input.shape);
 }
 

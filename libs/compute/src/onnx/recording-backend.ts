@@ -59,6 +59,7 @@ export class RecordingBackend extends tf.KernelBackend {
   override incRef = (): void => {};
   override refCount = (): number => 1;
   override numDataIds = (): number => 0;
+  override memory = (): { unreliable: boolean } => ({ unreliable: true });
   override dispose = (): void => {};
   override floatPrecision = (): 32 => 32;
 }

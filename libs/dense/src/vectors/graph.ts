@@ -1,4 +1,5 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Index } from 'usearch';
@@ -19,8 +20,9 @@ function throughFile<T>(work: (path: string) => T): T {
 export class NeighbourGraph {
   private constructor(private readonly index: Index) {}
 
-  static async open(width: number, saved?: Uint8Array): Promise<NeighbourGraph> {
-    const { Index, MetricKind, ScalarKind } = await import('usearch');
+  static open(width: number, saved?: Uint8Array): NeighbourGraph {
+    // USearch's ES module build cannot find its own binary.
+    const { Index, MetricKind, ScalarKind } = createRequire(import.meta.url)('usearch') as typeof import('usearch');
     const index = new Index({
       dimensions: width,
       metric: MetricKind.Cos,

@@ -25,8 +25,8 @@ export async function* jsonLinesRows(path: string): AsyncGenerator<Row> {
 /** An array of objects, or an object that holds one such array. JSON Lines under this extension is read as such. */
 export async function* jsonRows(path: string): AsyncGenerator<Row> {
   const start = (await startOf(path)).trimStart();
-  if (/^\{.*\}\s*(\n\s*\{|$)/.test(start) && !/^\{[^[]*\[\s*\{/.test(start.split('\n')[0]))
-    return yield* jsonLinesRows(path);
+  const isOneRecord = /^\{.*\}\s*$/.test(start) && !/\[\s*\{/.test(start);
+  if (isOneRecord || /^\{.*\}\s*\n\s*\{/.test(start)) return yield* jsonLinesRows(path);
 
   const parser = new JSONParser({ paths: [start.startsWith('[') ? '$.*' : '$.*.*'], keepStack: false });
   Object.assign((parser as unknown as { tokenizer: object }).tokenizer, { parseNumber: exactNumber });

@@ -1,0 +1,79 @@
+import { checkCitations } from '@tandem/search';
+import { expect, test } from 'vitest';
+import { facetOf } from '../src/facets';
+import { compileFilter } from '../src/filter';
+
+const document = {
+  id: '7',
+  language: 'en',
+  fields: { title: 'Pump' },
+  attributes: { price: '9.50', year: 2020, zip: '01234', tags: ['a', 'b'], sold: 'TRUE', day: '2024-03-01' },
+};
+
+test.each([
+  [{ field: 'price', lt: 10 }, true],
+  [{ field: 'price', eq: 9.5 }, true],
+  [{ field: 'price', eq: '9.5' }, false],
+  [{ field: 'Year', gte: 2020, lt: 2021 }, true],
+  [{ field: 'year', gt: 2020 }, false],
+  [{ field: 'zip', eq: '1234' }, false],
+  [{ field: 'day', gte: '2024-01-01', lte: '2024-12-31' }, true],
+  [{ field: 'sold', eq: true }, true],
+  [{ field: 'year', eq: false }, false],
+  [{ field: 'tags', in: ['b', 'z'] }, true],
+  [{ field: 'tags', in: [] }, false],
+  [{ field: 'title', gt: 0 }, false],
+  [{ field: 'constructor', gte: '' }, false],
+  [{ not: { field: 'absent', eq: 0 } }, true],
+  [
+    {
+      and: [
+        { field: 'id', eq: 7 },
+        {
+          or: [
+            { field: 'language', eq: 'de' },
+            { field: 'title', eq: 'Pump' },
+          ],
+        },
+      ],
+    },
+    true,
+  ],
+  [{ or: [] }, false],
+])('the filter %j is %s', (filter, expected) => {
+  expect(compileFilter(filter)(document)).toBe(expected);
+});
+
+test("a facet's counts add up, whatever its values are called", () => {
+  const documents = ['constructor', 'constructor', '__proto__', 'x', undefined].map((kind) => ({
+    id: 'd',
+    fields: {},
+    attributes: kind ? { kind } : {},
+  }));
+  expect(facetOf(documents, 'kind', 2)).toEqual({
+    field: 'kind',
+    values: [
+      { value: 'constructor', count: 2 },
+      { value: '__proto__', count: 1 },
+    ],
+    other: 1,
+    missing: 1,
+  });
+});
+
+test('a citation is kept only if its passage was given and has the words of the claim', () => {
+  const passages = [
+    { id: 'vent', text: 'Clear the leaves from the hinge.' },
+    { id: 'pump', text: 'The pump needs half a bar.' },
+  ];
+  const { answer, citations, rejected } = checkCitations(
+    'Clear leaves off the hinge [1, 2]. Pumps need half a bar. [2] Buy a new roof [7].',
+    passages,
+    'en',
+  );
+  expect(answer).toBe('Clear leaves off the hinge [1]. Pumps need half a bar. [2] Buy a new roof.');
+  expect([citations.map(({ id }) => id), rejected.map(({ number }) => number)]).toEqual([
+    ['vent', 'pump'],
+    [2, 7],
+  ]);
+});
