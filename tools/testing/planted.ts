@@ -31,7 +31,7 @@ export async function plantedFamilies(): Promise<{ model: string; data: string }
   });
   const documents = topics.flatMap((i) => [`t${i}`, `c${i}`]).map((text) => ({ _id: text, text }));
   const queries = topics.flatMap((i) =>
-    [0, 1, 2, 3].flatMap((shift): [string, string][] => {
+    [...Array(12).keys()].flatMap((shift): [string, string][] => {
       const words = `s${i} s${i} c${(i + shift) % 40}`;
       return [
         [`concerning ${words}`, `t${i}`],

@@ -3,20 +3,25 @@ import { type Client, createClient } from './client';
 import { adminKey, runningServer } from './home';
 import { startPlatform } from './platform';
 
+const SAME_SIGNAL_MS = 500;
+
 export interface Session extends Client {
   /** Registers what to undo if the user interrupts. Returns the function that withdraws it. */
   onInterrupt(undo: () => Promise<unknown>): () => void;
 }
 
-/** Resolves at the first SIGINT or SIGTERM. A second one ends the process at once. */
+/**
+ * Resolves at the first SIGINT or SIGTERM. Asking again later ends the process at once; one Ctrl-C can arrive twice,
+ * from the terminal and from npm. The listeners stay, since libraries re-raise a signal that nobody listens to.
+ */
 export function interruption(): Promise<void> {
   return new Promise((resolve) => {
-    const signals = ['SIGINT', 'SIGTERM'];
+    let firstMs: number | undefined;
     const onSignal = (): void => {
-      for (const signal of signals) process.off(signal, onSignal);
+      if (performance.now() - (firstMs ??= performance.now()) > SAME_SIGNAL_MS) process.exit(1);
       resolve();
     };
-    for (const signal of signals) process.on(signal, onSignal);
+    process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
   });
 }
 

@@ -1,8 +1,8 @@
 import { decodeSegment, NeighbourGraph } from '@tandem/dense';
 import type { JobContext } from './job-context';
 
-/** Up to this many vectors, an exact scan takes a few milliseconds. */
-const EXACT_ROWS = Number(process.env.TANDEM_EXACT_ROWS) || 50_000;
+/** Up to this many vectors, an exact scan takes about ten milliseconds. */
+const EXACT_ROWS = Number(process.env.TANDEM_EXACT_ROWS) || 100_000;
 /** The vectors that a graph lacks are scanned, so it is extended only once they are this share of it. */
 const STALE_SHARE = 0.1;
 

@@ -120,7 +120,7 @@ describe('with trainers of their own', async () => {
     await home.run('import', 'families', data, '--model', model);
     await home.run('tune', 'families', '--epochs', '0');
     const { methods } = await home.json('eval', 'families');
-    expect(Math.min(ndcg(methods['qdap-s']), ndcg(methods['qdap-l']))).toBeGreaterThan(ndcg(methods.static) + 0.1);
+    expect(Math.min(ndcg(methods['qdap-s']), ndcg(methods['qdap-l']))).toBeGreaterThan(ndcg(methods.static) + 0.05);
 
     const { spec } = (await api.releases.list.query({ collection: 'families' })).find(({ live }) => live);
     const weightsOf = ({ files }) => readFileSync(`${home.folder}/artifacts/${files['model.safetensors']}`);

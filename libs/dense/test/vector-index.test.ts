@@ -64,7 +64,7 @@ test('attention weighs the fields by the query, and skips an empty or unsearched
   const mixer = { bias: Float32Array.of(0, 0, 9), matrix: Float32Array.of(Math.log(3), 0, 0) };
   const cosines = [0, 0.8, 0.4, NaN];
   const score = (query, searched = [true, true, true]) =>
-    aggregatorFor('attention', searched, Float32Array.of(query), mixer)((slot) => cosines[slot]);
+    aggregatorFor('attention', searched, Float32Array.of(query), mixer).score((slot) => cosines[slot]);
   expect([score(1), score(0), score(1, [false, true, true])]).toEqual(
     [0.7, 0.6, 0.4].map((value) => expect.closeTo(value, 6)),
   );

@@ -10,8 +10,9 @@ import { Schedule } from './schedule';
 
 const BATCH_SIZE = 32;
 const HEAD_RATE = 1e-2;
-const ENCODER_RATE = 5e-5;
-const SMALL = { epochs: 10, minSteps: 100 };
+/** QDAP-L's head starts out trained, and needs only to follow its encoder. */
+const LARGE_RATES = { encoder: 3e-5, head: 1e-3 };
+const SMALL = { epochs: 10, minSteps: 300 };
 const LARGE = { epochs: 3, minSteps: 20 };
 
 interface QdapOptions<Input> {
@@ -42,7 +43,9 @@ function batches<Input>(
 }
 
 /** QDAP-S: the head alone, on the retriever's frozen query vectors. */
-export async function fitQdapS(options: QdapOptions<Float32Array>): Promise<AlphaPredictor> {
+export async function fitQdapS(
+  options: QdapOptions<Float32Array>,
+): Promise<{ predictor: AlphaPredictor; head: Weights }> {
   const { device } = options;
   const width = options.queries[0].input.length;
   const optimiser = await AdamW.create(device, initialHead(width), { weightDecay: 0.01, maxGradientNorm: 1 });
@@ -59,7 +62,8 @@ export async function fitQdapS(options: QdapOptions<Float32Array>): Promise<Alph
       await optimiser.step(kept, HEAD_RATE * schedule.rateFactor);
       schedule.step++;
     }
-    return await headFolder(device)(await optimiser.download());
+    const head = await optimiser.download();
+    return { predictor: await headFolder(device)(head), head };
   } finally {
     optimiser.dispose();
   }
@@ -67,6 +71,8 @@ export async function fitQdapS(options: QdapOptions<Float32Array>): Promise<Alph
 
 interface LargeOptions extends QdapOptions<Tokens> {
   checkpoint: Pick<Checkpoint, 'config' | 'weights'>;
+  /** QDAP-S's head. Both start from the same encoder, so QDAP-L begins as good as QDAP-S, however short its budget. */
+  head: Weights;
   budgetMs: number;
   /** Called after each step. Throwing stops the run. */
   onStep: (fraction: number) => Promise<void>;
@@ -74,8 +80,7 @@ interface LargeOptions extends QdapOptions<Tokens> {
 
 /** QDAP-L: a second encoder, started from the retriever's weights, trained whole under its own head. */
 export async function fitQdapL(options: LargeOptions): Promise<{ predictor: AlphaPredictor; weights: Weights }> {
-  const { device, checkpoint, queries, random } = options;
-  const head = initialHead(checkpoint.config.width);
+  const { device, checkpoint, queries, head, random } = options;
   const trainer = await EncoderTrainer.create({
     device,
     checkpoint,
@@ -84,14 +89,14 @@ export async function fitQdapL(options: LargeOptions): Promise<{ predictor: Alph
     head,
     dropout: 0,
     random,
-    rateFactor: (name) => (name in head ? HEAD_RATE / ENCODER_RATE : 1),
+    rateFactor: (name) => (name in head ? LARGE_RATES.head / LARGE_RATES.encoder : 1),
   });
   try {
     const all = batches(options, LARGE);
     const schedule = new Schedule(all.length, options.budgetMs);
     for (const { inputs, labels } of all) {
       const slots = Array.from({ length: BATCH_SIZE }, (_, i) => inputs.at(i));
-      await trainer.step({ slots, labels }, ENCODER_RATE * schedule.rateFactor);
+      await trainer.step({ slots, labels }, LARGE_RATES.encoder * schedule.rateFactor);
       schedule.step++;
       await options.onStep(schedule.progress);
       if (schedule.progress === 1) break;

@@ -165,7 +165,7 @@ test('attention learns which field each kind of query needs, which fixed weights
     const mixer = await fitFieldMixer(device, examples, 3, kind);
     return examples.filter(({ vector, candidates }) => {
       const [right, wrong] = candidates.map(({ cosines }) =>
-        aggregatorFor(kind, [true, true, true], vector, mixer)((slot) => cosines[slot - 1]),
+        aggregatorFor(kind, [true, true, true], vector, mixer).score((slot) => cosines[slot - 1]),
       );
       return right > wrong;
     }).length;

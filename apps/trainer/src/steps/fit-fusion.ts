@@ -34,7 +34,7 @@ export async function fitFusion(run: RunContext): Promise<Partial<RunState>> {
 
   const tries = [];
   for (const temperature of TEMPERATURES)
-    tries.push({ temperature, predictor: await fitQdapS({ ...shared, queries, temperature }) });
+    tries.push({ temperature, ...(await fitQdapS({ ...shared, queries, temperature })) });
   const small = maxBy(tries, ({ predictor }) =>
     mean(dev.map(({ input, curve }) => curve[ALPHAS.indexOf(mostLikelyAlpha(alphaLogits(predictor, input)))])),
   );
@@ -46,6 +46,7 @@ export async function fitFusion(run: RunContext): Promise<Partial<RunState>> {
     checkpoint,
     queries: queries.map(({ curve }, i) => ({ input: tokens[i], curve })),
     temperature: small.temperature,
+    head: small.head,
     budgetMs: run.settings.budgetMinutes * 60_000 * (1 - ENCODER_BUDGET_SHARE),
     onStep: (fraction) => run.report(0.25 + 0.75 * fraction, 'QDAP-L'),
   });

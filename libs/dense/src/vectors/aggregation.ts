@@ -8,9 +8,13 @@ export interface FieldMixer {
 
 /**
  * Makes a document's score from the cosines of its texts: slot 0 is the whole, and each field follows. An empty text's
- * cosine is NaN. The score is never above the best of them, which the approximate search relies on.
+ * cosine is NaN.
  */
-export type Aggregator = (cosineOf: (slot: number) => number) => number;
+export interface Aggregator {
+  score(cosineOf: (slot: number) => number): number;
+  /** Where the score is simply the best cosine among some slots, those slots. Only then can a graph find the best. */
+  bestOf?: number[];
+}
 
 const format = binaryFormat<FieldMixer>('field-mixer', 1);
 
@@ -37,11 +41,11 @@ export function aggregatorFor(
   query: Float32Array,
   mixer?: FieldMixer,
 ): Aggregator {
-  if (kind === 'concat') return (cosineOf) => cosineOf(0);
+  if (kind === 'concat') return { score: (cosineOf) => cosineOf(0), bestOf: [0] };
   const weights = searched.map((_, f) =>
     mixer ? Math.exp(mixer.bias[f] + dot(query, mixer.matrix, f * query.length)) : 1,
   );
-  return (cosineOf) => {
+  const score: Aggregator['score'] = (cosineOf) => {
     let [best, total, share] = [-Infinity, 0, 0];
     for (let f = 0; f < searched.length; f++) {
       const cosine = searched[f] ? cosineOf(f + 1) : NaN;
@@ -52,4 +56,5 @@ export function aggregatorFor(
     }
     return kind === 'max' && share ? best : total / share;
   };
+  return { score, bestOf: kind === 'max' ? searched.flatMap((counts, f) => (counts ? f + 1 : [])) : undefined };
 }

@@ -26,7 +26,7 @@ const QUERIES_PER_SCAN = 32;
 /** A filter that passes less than this share of the documents is searched exactly, one document at a time. */
 const TIGHT_FILTER_SHARE = 0.1;
 /** How many rows the graph is asked for, for each hit, in each try. */
-const OVERSAMPLING = [3, 12, 48];
+const OVERSAMPLING = [3, 12];
 
 function bestChunk(text: Text | undefined, cosineAt: (row: number) => number): number {
   if (!text?.rows) return NaN;
@@ -45,7 +45,7 @@ function topOf(
   let entry: Entry;
   const cosineOf = (slot: number): number => bestChunk(entry.texts[slot], cosineAt);
   for (entry of entries) {
-    const score = aggregate(cosineOf);
+    const score = aggregate.score(cosineOf);
     if (score >= top.floor) top.offer(entry.id, score);
   }
   return top.ranked();
@@ -100,7 +100,7 @@ export class VectorIndex {
       return queries.map((query) => this.exactTop(accepted, query, k));
     const results: Scored[][] = [];
     for (const group of inGroupsOf(QUERIES_PER_SCAN, queries)) {
-      const { graph } = this;
+      const graph = group[0].aggregate.bestOf && this.graph;
       const tails =
         graph &&
         (await scan(
@@ -135,7 +135,7 @@ export class VectorIndex {
   /** A document that has no vector, being empty or not embedded yet, is left out. */
   scores({ vector, aggregate }: DenseQuery, ids: readonly string[]): Scored[] {
     return ids
-      .map((id) => ({ id, score: aggregate((slot) => this.cosine(vector, id, slot)) }))
+      .map((id) => ({ id, score: aggregate.score((slot) => this.cosine(vector, id, slot)) }))
       .filter(({ score }) => !Number.isNaN(score));
   }
 
@@ -177,12 +177,17 @@ export class VectorIndex {
       const farthest = dot(query.vector, this.matrix, rows.at(-1)! * this.width);
       const covered = graph.rows;
       tail.forEach((cosine, i) => cosine >= farthest && rows.push(covered + i));
-      const ids = [...new Set(rows.flatMap((row) => this.textOfRow[row].ids))].filter((id) => !accepts || accepts(id));
-      const top = this.exactTop(
-        ids.map((id) => this.entries.get(id)!),
-        query,
-        k,
-      );
+      const owners = new Set<Entry>();
+      for (const text of new Set(rows.map((row) => this.textOfRow[row]))) {
+        for (const id of text.ids) {
+          const entry = this.entries.get(id)!;
+          if (query.aggregate.bestOf!.some((slot) => entry.texts[slot] === text) && (!accepts || accepts(id)))
+            owners.add(entry);
+        }
+      }
+      // A value that many documents share, such as a genre, can nominate more of them than a scan would cost.
+      if (owners.size > 2 * rows.length) return undefined;
+      const top = this.exactTop(owners, query, k);
       if (top.length === k && top[k - 1].score >= farthest) return top;
     }
     return undefined;
