@@ -3,7 +3,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Random, seededRandom, shuffled } from '@tandem/compute';
-import { AGGREGATIONS, type Batch } from '@tandem/contracts';
+import { AGGREGATIONS, type Batch, sampleOf } from '@tandem/contracts';
 import { derived, evaluated, ndcg, ndcgOfRun, printRow, readBeir, scratch, tandem } from './quality-kit';
 
 const [data, ...chosen] = process.argv.slice(2);
@@ -15,7 +15,8 @@ const FIELDS = {
 const PASSAGE_FIELDS = ['title', 'url', 'text', 'anchor'];
 const PASSAGE_SAMPLE = 4000;
 const SEPARATELY = ['--field-vectors', '--max-chunks', '1'];
-const SAMPLE = ['--sample', '800'];
+const SAMPLE_SIZE = 800;
+const SAMPLE = ['--sample', `${SAMPLE_SIZE}`];
 
 function languages(): void {
   printRow('collection', 'bm25', 'dense', 'static');
@@ -82,16 +83,16 @@ async function typos(): Promise<void> {
   const folder = join(data, 'msrd');
   tandem('import', 'msrd-typos', folder);
   const random = seededRandom(1);
-  const clean = (await readBeir(folder)).queries.filter(({ split }) => split === 'test');
+  const all = await readBeir(folder);
+  const clean = sampleOf(
+    all.queries.filter(({ split }) => split === 'test'),
+    SAMPLE_SIZE,
+  );
+  const qrels = join(await derived('typos', { ...all, documents: [], queries: clean }), 'qrels/test.tsv');
   const sets = [clean, clean.map((query) => ({ ...query, text: withTypos(query.text, random) }))];
   printRow('method', 'clean', 'typos');
   for (const flags of ['bm25 --no-typos', 'bm25', 'dense', 'dbsf --no-typos', 'dbsf', 'dbsf-plus']) {
-    printRow(
-      flags,
-      ...sets.map((queries) =>
-        ndcgOfRun('msrd-typos', queries, join(folder, 'qrels/test.tsv'), '--method', ...flags.split(' ')),
-      ),
-    );
+    printRow(flags, ...sets.map((queries) => ndcgOfRun('msrd-typos', queries, qrels, '--method', ...flags.split(' '))));
   }
 }
 

@@ -1,4 +1,4 @@
-import { byIdDescending, type Document, type Facet, sum } from '@tandem/contracts';
+import { type Document, type Facet, sum, TopK } from '@tandem/contracts';
 import { valuesOf } from './filter';
 
 /** The commonest values of a field. A document counts once for each different value that it has. */
@@ -10,8 +10,8 @@ export function facetOf(documents: readonly Document[], field: string, size: num
     if (values.length === 0) missing++;
     for (const value of values.length > 1 ? new Set(values) : values) counts.set(value, (counts.get(value) ?? 0) + 1);
   }
-  const values = [...counts]
-    .map(([value, count]) => ({ value, count }))
-    .sort((a, b) => b.count - a.count || byIdDescending(b.value, a.value));
-  return { field, values: values.slice(0, size), other: sum(values.slice(size).map(({ count }) => count)), missing };
+  const top = new TopK(size);
+  for (const [value, count] of counts) if (count >= top.floor) top.offer(value, count);
+  const values = top.ranked().map(({ id, score }) => ({ value: id, count: score }));
+  return { field, values, other: sum(counts.values()) - sum(values.map(({ count }) => count)), missing };
 }

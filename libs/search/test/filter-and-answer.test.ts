@@ -45,7 +45,7 @@ test.each([
 });
 
 test("a facet's counts add up, whatever its values are called", () => {
-  const documents = ['constructor', 'constructor', '__proto__', 'x', undefined].map((kind) => ({
+  const documents = ['constructor', 'constructor', '__proto__', 'A', undefined].map((kind) => ({
     id: 'd',
     fields: {},
     attributes: kind ? { kind } : {},

@@ -60,13 +60,19 @@ export class OnnxDevice implements Device {
       model,
       this.name === 'webgpu'
         ? {
-            executionProviders: ['webgpu'],
+            // By default large buffers are freed and made again in every step, which takes as long as the arithmetic.
+            executionProviders: [
+              { name: 'webgpu', storageBufferCacheMode: 'simple' } as ort.InferenceSession.ExecutionProviderOption,
+            ],
             // The optimiser would fuse the transposes back into Gemm.
             graphOptimizationLevel: 'disabled',
             preferredOutputLocation: Object.fromEntries(locations),
           }
         : {
             intraOpNumThreads: availableParallelism(),
+            // Each shape has a session, and an arena for each would triple the memory without saving any time.
+            enableCpuMemArena: false,
+            enableMemPattern: false,
             // Masked attention and decaying moments make denormal numbers, on which processors crawl.
             // Several sessions take turns, so an idle one must not spin on the cores.
             extra: { session: { set_denormal_as_zero: '1', force_spinning_stop: '1' } },

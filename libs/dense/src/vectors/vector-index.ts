@@ -122,7 +122,7 @@ export class VectorIndex {
         results.push(
           found[i] ??
             this.exactTop(
-              nominated.map(({ id }) => this.entries.get(id)!),
+              nominated.flatMap(({ id }) => this.entries.get(id) ?? []),
               query,
               k,
             ),
