@@ -6,8 +6,8 @@ import { Agent, fetch, type RequestInit, type Response } from 'undici';
 
 export interface Client {
   api: TRPCClient<AppRouter>;
-  upload(bytes: Uint8Array): Promise<string>;
-  download(key: string): Promise<Uint8Array>;
+  upload: (bytes: Uint8Array) => Promise<string>;
+  download: (key: string) => Promise<Uint8Array>;
 }
 
 export function createClient(serverUrl: string, apiKey: string): Client {
@@ -34,7 +34,7 @@ export function createClient(serverUrl: string, apiKey: string): Client {
   const url = `${base}/trpc`;
   const link = splitLink({
     condition: ({ type }) => type === 'subscription',
-    true: httpSubscriptionLink({ url, EventSource, eventSourceOptions: { fetch: send as never } }),
+    true: httpSubscriptionLink({ url, EventSource, eventSourceOptions: { fetch: send } }),
     false: httpLink({ url, fetch: send as never, methodOverride: 'POST' }),
   });
   return {

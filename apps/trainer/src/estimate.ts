@@ -32,7 +32,8 @@ export async function estimateRunMs(run: RunContext, roles: Roles<JudgedQuery>):
     const trainingMs = epochs * pairs * TRAINING_COST * (queryMs + (1 + negatives) * documentMs);
     const searchMs = SEARCHES_PER_QUERY * queryMs * sum(Object.values(roles).map(({ length }) => length));
     const { size, fieldsInUse } = await run.replica();
-    const embeddingMs = size * documentMs * (fieldVectors && fieldsInUse.length > 1 ? 2 : 1);
+    const addsFields = fieldVectors && fieldsInUse.length > 1 && (epochs > 0 || !run.state.base.encoder.fieldVectors);
+    const embeddingMs = size * documentMs * (Number(epochs > 0) + Number(addsFields));
     return Math.round(FIXED_MS + Math.min(trainingMs, budgetMinutes * 60_000) + embeddingMs + searchMs);
   } finally {
     await encoder.close();

@@ -12,7 +12,7 @@ export interface DocumentColumns {
 type Attributes = NonNullable<Document['attributes']>;
 
 const MAX_NESTING = 16;
-const TEXT_NAMES = new Set<string>(COLUMNS.documentText);
+const TEXT_NAMES: readonly string[] = COLUMNS.documentText;
 
 function isScalar(value: unknown): value is string | number | boolean {
   return typeof value !== 'object' && value !== undefined;
@@ -77,8 +77,10 @@ export class DocumentMapper {
   /** Rows of JSON need not all have the same keys, so each row can add a field. */
   private findFields({ cells, place }: Row): void {
     const others = [...cells.keys()].filter((column) => column !== this.id && !this.ignored.includes(column));
-    for (const column of others)
-      if (!this.fields.has(column) && TEXT_NAMES.has(looseName(column))) this.fields.set(column, column);
+    // The order decides what the encoder reads first, so it must not depend on the order of the columns.
+    const usual = others.filter((column) => !this.fields.has(column) && TEXT_NAMES.includes(looseName(column)));
+    for (const column of usual.sort((a, b) => TEXT_NAMES.indexOf(looseName(a)) - TEXT_NAMES.indexOf(looseName(b))))
+      this.fields.set(column, column);
     if (this.fields.size) return;
     if (others.length !== 1)
       throw badInput(

@@ -110,7 +110,7 @@ export class ImportReader {
       const { queryId, queryText, documentId, documentText, grade } = (columns ??= columnsOf(row));
       const bringsDocument = !hasDocuments && documentText !== undefined;
       const judged =
-        bringsDocument && !documentId ? idOfText(textIn(row, documentText)) : idIn(row, documentId ?? documentText!);
+        bringsDocument && !documentId ? idOfText(idIn(row, documentText)) : idIn(row, documentId ?? documentText!);
       const query = await this.judgedQuery(row, columns);
       this.assignSplit(query, this.options.split ?? splitIn(row) ?? splitNamed(basename(path)), row.place);
       this.judgments.add({ queryId: query, documentId: judged, grade: gradeIn(row, grade), source: row.place });

@@ -29,7 +29,7 @@ export function judgmentColumns(names: string[]): JudgmentColumns | undefined {
 
 /** For a query or document that a table gives only as text. */
 export function idOfText(text: string): string {
-  return createHash('sha256').update(text.normalize('NFC').trim()).digest('hex').slice(0, 16);
+  return createHash('sha256').update(text.normalize('NFKC').trim().replace(/\s+/g, ' ')).digest('hex').slice(0, 16);
 }
 
 /** TREC's qrels: no header, and columns parted by any white space. */
@@ -40,7 +40,7 @@ export async function isTrecQrels(path: string): Promise<boolean> {
   );
 }
 
-export async function* judgmentRows(path: string): AsyncGenerator<Row> {
+export async function* judgmentRows(path: string): AsyncGenerator<Row, void> {
   if (!(await isTrecQrels(path)))
     return yield* rowsOf(path, { isKnownColumn, headerless: (width) => HEADERLESS.get(width) });
   for await (const { text, place } of linesOf(path)) {
@@ -68,7 +68,8 @@ export function columnsOf({ cells, place }: Row): JudgmentColumns {
 
 export function gradeIn(row: Row, column: string): number {
   const text = textIn(row, column).trim();
-  if (/^[-+]?\d+([.,]0{1,2})?$/.test(text)) return parseInt(text, 10);
+  const grade = text ? Number(text.normalize('NFKC').replace(/,(0{1,2})$/, '.$1')) : NaN;
+  if (Number.isInteger(grade)) return grade;
   throw badInput(row.place, `the grade "${text}" is not a whole number.`);
 }
 

@@ -13,6 +13,7 @@ export async function readRun(path: string): Promise<Map<string, Scored[]>> {
     if (hits.has(id)) throw badInput(place, `query "${queryId}" lists the document "${id}" twice.`);
     run.set(queryId, hits.set(id, { id, score }));
   }
+  if (run.size === 0) throw badInput(path, 'the run is empty.');
   return new Map([...run].map(([queryId, hits]) => [queryId, [...hits.values()]]));
 }
 

@@ -46,10 +46,11 @@ test.each([
   ['windows.csv', `\ufeff${csv.replaceAll('\n', '\r\n')}`],
   ['titled.csv', `Help desk, March\n,,\n${csv.replace('id,title,text', 'ID, Title ,TEXT')}\n,,\n`],
   ['semicolons.csv', 'sep=;\nid;title;text;\n007;"Vent, ""roof""";"Öffnet; weit";\n\nb;Pump;"two\nlines";\n'],
+  ['reordered.csv', 'text,id,title\nÖffnet; weit , 007,"Vent, ""roof"""\n"two\nlines",b,Pump\n'],
   ['quoted.tsv', 'id\ttitle\ttext\n007\t"Vent, ""roof"""\tÖffnet; weit\nb\tPump\t"two\nlines"\n'],
   ['table.parquet', new Uint8Array(parquetWriteBuffer({ columnData, rowGroupSize: 1 }))],
 ])('%s gives the same documents', async (name, content) => {
-  expect((await read(fileWith(name, content))).documents).toEqual(documents);
+  expect(JSON.stringify((await read(fileWith(name, content))).documents)).toBe(JSON.stringify(documents));
 });
 
 test('a quote in a file that quotes nothing is just a character', async () => {
@@ -149,6 +150,13 @@ test('one table of query, document and grade is a whole collection, or judgments
   expect([beside.documents, beside.judgments[0].documentId]).toEqual([documents, '007']);
 });
 
+test('a title above queries without a header is not a query', async () => {
+  expect(await readQueries(fileWith('q.tsv', 'March\t\t\nq1\twhy dry\t\nq2\tleak\t\n'))).toMatchObject([
+    { id: 'q1', text: 'why dry' },
+    { id: 'q2' },
+  ]);
+});
+
 test('TREC topics and qrels are told by their content, and the split by the name', async () => {
   const topics = fileWith(
     't.txt',
@@ -167,13 +175,13 @@ test('TREC topics and qrels are told by their content, and the split by the name
 
 test.each([
   ['a.jsonl', '{"id":1,"text":"x"}\n\n{"id":2,', 'a.jsonl:3: the line is not valid JSON'],
-  ['a.jsonl', '{"id":1,"text":"x"}\n{"text":"y"}', 'a.jsonl:2: "id" holds no id'],
+  ['a.jsonl', '{"id":1,"text":"x"}\n{"text":"y"}', 'a.jsonl:2: "id" is empty'],
   [
     'a.jsonl',
     '{"id":1,"text":"x"}\n{"id":"1","text":"y"}',
     /a.jsonl:2: the id "1" belongs to a different document at .*a.jsonl:1/,
   ],
-  ['a.json', '[\n{"id":1,"text":"x"},\n{"id":null,\n"text":"y"}]', 'a.json:3: "id" holds no id'],
+  ['a.json', '[\n{"id":1,"text":"x"},\n{"id":null,\n"text":"y"}]', 'a.json:3: "id" is empty'],
   ['a.json', '[\n{"id":1,"text":"x"},\n{"id":2', 'a.json:3: this is not valid JSON'],
   ['a.csv', 'id,text\n1,"x\ny"\n2,one, two\n', 'a.csv:4: the row has 3 cells'],
   ['a.csv', 'id,text\n1,"x\n2,y\n', /a.csv:\d: Quote Not Closed/],

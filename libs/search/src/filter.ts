@@ -13,11 +13,21 @@ function lookUp({ attributes, fields }: Document, name: string): Scalar | Scalar
   return Object.hasOwn(fields, name) && fields[name] ? fields[name] : undefined;
 }
 
+/** Reads `9.5`, `9,5`, `1,234.5` and `1.234,5`. `1,234` could be either, and so is no number. */
+function numberIn(text: string): number {
+  if (text.trim() && !Number.isNaN(Number(text))) return Number(text);
+  const bare = text.normalize('NFKC').replace(/\s/g, '');
+  if (!bare || /^[-+]?[1-9]\d{0,2},\d{3}$/.test(bare)) return NaN;
+  return Number(
+    /^[^,]*,\d+$/.test(bare) ? bare.replaceAll('.', '').replace(',', '.') : bare.replace(/,(?=\d{3}\b)/g, ''),
+  );
+}
+
 /** The filter's own type decides: against 10, the text "9.50" is a number, and against "10" it is text. */
 function readAs(type: string, value: Scalar): Scalar {
   if (typeof value === type) return value;
   const text = String(value);
-  if (type === 'number') return text.trim() ? Number(text) : NaN;
+  if (type === 'number') return numberIn(text);
   if (type === 'boolean' && /^(true|false)$/i.test(text)) return text.length === 'true'.length;
   return type === 'boolean' ? NaN : text;
 }

@@ -44,6 +44,19 @@ test.each([
   expect(compileFilter(filter)(document)).toBe(expected);
 });
 
+test('a number is read as people write it, unless it could be two numbers', () => {
+  const passes = (price) =>
+    compileFilter({ field: 'price', in: [1234.5, 1234, 1.234] })({ ...document, attributes: { price } });
+  expect(['1234,5', '1,234.5', '1.234,5', '1\u00a0234,5', '1,234', ' '].map(passes)).toEqual([
+    true,
+    true,
+    true,
+    true,
+    false,
+    false,
+  ]);
+});
+
 test("a facet's counts add up, whatever its values are called", () => {
   const documents = ['constructor', 'constructor', '__proto__', 'A', undefined].map((kind) => ({
     id: 'd',

@@ -4,7 +4,7 @@
  */
 const PAIRED = String.raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Ethiopic}`;
 const LETTER = String.raw`[[\p{L}\p{N}]--[${PAIRED}]]`;
-const INSIDE_WORD = String.raw`[${LETTER}\p{M}\u00ad\u200c\u200d\u2060]`;
+const INSIDE_WORD = String.raw`[${LETTER}\p{M}\p{Join_Control}\u00ad\u2060]`;
 const TOKEN = new RegExp(
   String.raw`([[${PAIRED}]&&[\p{L}\p{N}]][[[${PAIRED}]&&[\p{L}\p{N}]]\p{M}]*)|${LETTER}${INSIDE_WORD}*(?:(?<=\d)[.,]\d${INSIDE_WORD}*)*`,
   'gv',

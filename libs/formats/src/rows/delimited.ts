@@ -20,6 +20,11 @@ function filled(cells: string[]): number {
   return cells.filter((cell) => cell.trim()).length;
 }
 
+/** Without the empty cells at the end. */
+function namedWidth(cells: string[]): number {
+  return cells.findLastIndex((cell) => cell.trim()) + 1;
+}
+
 /** The commonest length of the rows, and how many have it. */
 function usualWidth(rows: string[][]): { width: number; count: number } {
   const counted = rows.map(({ length }) => ({
@@ -74,14 +79,15 @@ function layoutOf(
   const known = preview.map((cells) => (isTitle(cells) ? 0 : cells.filter(isKnownColumn).length));
   const firstFull = preview.findIndex((cells) => filled(cells) === fullest);
   const header = maxBy([...known.keys()].slice(0, firstFull + 1), (i) => known[i]);
-  const columns = known[header] ? undefined : headerless?.(usualWidth(preview).width);
-  if (columns) return { columns, skip: 0 };
   const at = known[header] ? header : preview.findIndex((cells) => !isTitle(cells));
+  const { width } = usualWidth(preview.map((cells) => cells.slice(0, namedWidth(cells))));
+  const columns = known[header] ? undefined : headerless?.(width);
+  if (columns) return { columns, skip: at };
   return { columns: preview[at], skip: at + 1 };
 }
 
 function rowIn(columns: string[], { cells, place }: { cells: string[]; place: string }): Row {
-  const named = columns.findLastIndex((name) => name.trim()) + 1;
+  const named = namedWidth(columns);
   if (cells.length < named || filled(cells.slice(named))) {
     throw badInput(
       place,
@@ -89,7 +95,7 @@ function rowIn(columns: string[], { cells, place }: { cells: string[]; place: st
     );
   }
   return rowOf(
-    columns.slice(0, named).map((name, i) => [name.trim() || `column ${i + 1}`, cells[i]]),
+    columns.slice(0, named).map((name, i) => [name.trim() || `column ${i + 1}`, cells[i].trim()]),
     place,
   );
 }

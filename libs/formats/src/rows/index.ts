@@ -10,7 +10,7 @@ export async function isJsonOrParquet(path: string): Promise<boolean> {
 }
 
 /** The records of a JSON Lines, JSON, Parquet, CSV or TSV file, gzipped or not. */
-export async function* rowsOf(path: string, options: TableOptions): AsyncGenerator<Row> {
+export async function* rowsOf(path: string, options: TableOptions): AsyncGenerator<Row, void> {
   const extension = extensionOf(path);
   if (extension === 'parquet') yield* (await import('./parquet')).parquetRows(path);
   else if (extension === 'jsonl' || extension === 'ndjson') yield* jsonLinesRows(path);

@@ -1,4 +1,4 @@
-import { JSONParser } from '@streamparser/json';
+import { JSONParser, TokenType } from '@streamparser/json';
 import { messageOf, TandemError } from '@tandem/contracts';
 import { parse as parseLosslessly } from 'lossless-json';
 import { badInput, linesOf, MAX_ROW_CHARACTERS, startOf, textOf } from '../text';
@@ -9,7 +9,7 @@ function exactNumber(text: string): number | string {
   return /^-?\d+$/.test(text) && !Number.isSafeInteger(Number(text)) ? text : Number(text);
 }
 
-export async function* jsonLinesRows(path: string): AsyncGenerator<Row> {
+export async function* jsonLinesRows(path: string): AsyncGenerator<Row, void> {
   for await (const { text, place } of linesOf(path)) {
     let value: unknown;
     try {
@@ -23,7 +23,7 @@ export async function* jsonLinesRows(path: string): AsyncGenerator<Row> {
 }
 
 /** An array of objects, or an object that holds one such array. JSON Lines under this extension is read as such. */
-export async function* jsonRows(path: string): AsyncGenerator<Row> {
+export async function* jsonRows(path: string): AsyncGenerator<Row, void> {
   const start = (await startOf(path)).trimStart();
   const isOneRecord = /^\{.*\}\s*$/.test(start) && !/\[\s*\{/.test(start);
   if (isOneRecord || /^\{.*\}\s*\n\s*\{/.test(start)) return yield* jsonLinesRows(path);
@@ -35,7 +35,7 @@ export async function* jsonRows(path: string): AsyncGenerator<Row> {
   let [line, rowLine, held] = [1, 1, 0];
   let depth = 0;
   parser.onToken = ({ token, value }) => {
-    if (token > 3) return;
+    if (token > TokenType.RIGHT_BRACKET) return;
     if (value === '{' && depth === (start.startsWith('[') ? 1 : 2)) rowLine = line;
     depth += value === '{' || value === '[' ? 1 : -1;
   };

@@ -53,7 +53,7 @@ export function idIn({ cells, place }: Row, column: string): string {
   if (typeof value === 'number' && !Number.isInteger(value))
     throw badInput(place, `the id ${value} is a fraction. Put it in quotes.`);
   const id = typeof value === 'string' || typeof value === 'number' ? String(value).trim() : '';
-  if (!id) throw badInput(place, `"${column}" holds no id.`);
+  if (!id) throw badInput(place, `"${column}" is empty.`);
   return id;
 }
 
@@ -62,7 +62,7 @@ export function textIn({ cells, place }: Row, column: string): string {
   const parts = [cells.get(column) ?? ''].flat(Infinity);
   if (parts.some((part) => typeof part === 'object' && part))
     throw badInput(place, `"${column}" holds an object, not text.`);
-  return parts.join(', ');
+  return (parts as (string | number | boolean | null)[]).join(', ');
 }
 
 export function checked<T>(schema: z.ZodType<T>, value: unknown, place: string): T {
