@@ -68,7 +68,9 @@ export class Runs {
       const decision = outcome.decide(collection.live);
       const data = { status: 'succeeded', release: number, ...decision };
       if ((await tx.run.updateMany({ where: { id, ...ACTIVE }, data })).count === 0) return;
-      await tx.release.create({ data: { collectionId, number, spec: outcome.spec, report: outcome.report } });
+      await tx.release.create({
+        data: { collectionId, number, spec: outcome.spec, report: outcome.report as unknown as Prisma.InputJsonValue },
+      });
       if (decision.promoted) await switchLive(tx, collection, number, [...collection.history, collection.live]);
     }, LONG_TRANSACTION);
   }
