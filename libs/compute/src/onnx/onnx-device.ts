@@ -60,10 +60,7 @@ export class OnnxDevice implements Device {
       model,
       this.name === 'webgpu'
         ? {
-            // By default large buffers are freed and made again in every step, which takes as long as the arithmetic.
-            executionProviders: [
-              { name: 'webgpu', storageBufferCacheMode: 'simple' } as ort.InferenceSession.ExecutionProviderOption,
-            ],
+            executionProviders: ['webgpu'],
             // The optimiser would fuse the transposes back into Gemm.
             graphOptimizationLevel: 'disabled',
             preferredOutputLocation: Object.fromEntries(locations),
