@@ -3,7 +3,7 @@ import { mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Batch, Metrics } from '@tandem/contracts';
-import { ImportReader, planImport, writeBeir } from '@tandem/formats';
+import { writeBeir } from '@tandem/formats';
 
 export const scratch = mkdtempSync(join(tmpdir(), 'tandem-quality-'));
 
@@ -28,16 +28,6 @@ export function ndcg(collection: string, method: string, ...flags: string[]): st
 
 export function printRow(...cells: string[]): void {
   console.log(`| ${cells.join(' | ')} |`);
-}
-
-export async function readBeir(folder: string, fields?: string[]): Promise<Batch> {
-  const all: Batch = { documents: [], queries: [], judgments: [] };
-  for await (const batch of new ImportReader(await planImport({ paths: [folder] }), { fields }).batches()) {
-    all.documents.push(...(batch.documents ?? []));
-    all.queries.push(...(batch.queries ?? []));
-    all.judgments.push(...(batch.judgments ?? []));
-  }
-  return all;
 }
 
 /** Writes a changed copy of a collection, and returns its folder. */

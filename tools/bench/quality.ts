@@ -4,7 +4,8 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Random, seededRandom, shuffled } from '@tandem/compute';
 import { AGGREGATIONS, type Batch, sampleOf } from '@tandem/contracts';
-import { derived, evaluated, ndcg, ndcgOfRun, printRow, readBeir, scratch, tandem } from './quality-kit';
+import { derived, evaluated, ndcg, ndcgOfRun, printRow, scratch, tandem } from './quality-kit';
+import { readBeir } from './read-beir';
 
 const [data, ...chosen] = process.argv.slice(2);
 

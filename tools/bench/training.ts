@@ -1,11 +1,11 @@
 // Races Tandem's training against sentence-transformers' on a BEIR folder: npm run bench:training -- FOLDER [MODEL]
 import { openDevice, seededRandom, shuffled } from '@tandem/compute';
-import { type Document, embeddedText, inGroupsOf, type Judgment, type Query } from '@tandem/contracts';
+import { embeddedText, inGroupsOf } from '@tandem/contracts';
 import { folderFiles, isCheckpointFile, loadCheckpoint } from '@tandem/dense';
-import { ImportReader, planImport } from '@tandem/formats';
 import { InvertedIndex, Scorer } from '@tandem/sparse';
 import { downloadModel } from '@tandem/store';
 import type { Example } from '@tandem/training';
+import { readBeir } from './read-beir';
 import { peerPairsPerSecond, printRace, tandemPairsPerSecond } from './training-race';
 
 const BATCH_SIZE = 32;
@@ -16,16 +16,11 @@ const [data, model = 'sentence-transformers/all-MiniLM-L6-v2'] = process.argv.sl
 const folder = await downloadModel(model, { wanted: isCheckpointFile });
 const checkpoint = await loadCheckpoint(await folderFiles(folder));
 
-const documents = new Map<string, Document>();
-const queries = new Map<string, Query>();
-const judgments: Judgment[] = [];
+const { judgments, ...read } = await readBeir(data);
+const documents = new Map(read.documents.map((document) => [document.id, document]));
+const queries = new Map(read.queries.map((query) => [query.id, query]));
 const index = await InvertedIndex.open(FIELDS, 'en');
 const scorer = new Scorer(index, { k1: 1.2, fields: FIELDS.map((name) => ({ name, weight: 1, b: 0.75 })) });
-for await (const batch of new ImportReader(await planImport({ paths: [data] }), {}).batches()) {
-  for (const document of batch.documents ?? []) documents.set(document.id, document);
-  for (const query of batch.queries ?? []) queries.set(query.id, query);
-  judgments.push(...(batch.judgments ?? []));
-}
 for (const document of documents.values()) index.set(document);
 
 // Each train pair gets BM25's best other document as its negative.

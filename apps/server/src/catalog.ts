@@ -1,7 +1,6 @@
 import { messageOf, repeat } from '@tandem/contracts';
 import type { Store } from '@tandem/store';
 import { LiveCollection } from './live-collection';
-
 import type { Reranker } from './reranker';
 
 const SYNC_MS = 500;

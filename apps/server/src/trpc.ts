@@ -4,7 +4,6 @@ import type { Store } from '@tandem/store';
 import { initTRPC, TRPCError } from '@trpc/server';
 import { z } from 'zod';
 import type { Catalog } from './catalog';
-
 import type { LanguageModel } from './language-model';
 
 export interface Context {

@@ -4,7 +4,6 @@ import { storeWeights } from '@tandem/dense';
 import { queryKey } from '@tandem/evaluation';
 import { alphaCurve, ALPHAS, calibrateRange, fitAlpha, leserCandidates } from '@tandem/fusion';
 import { alphaLogits, encodePredictor, mostLikelyAlpha } from '@tandem/qdap';
-
 import { fitQdapL, fitQdapS } from '@tandem/training';
 import type { RunContext, RunState } from '../run-context';
 import { ENCODER_BUDGET_SHARE } from './fine-tune';

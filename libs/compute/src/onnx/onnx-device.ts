@@ -10,7 +10,6 @@ import {
   type Program,
   unprefixed,
 } from '../device';
-
 import { record, type Signature } from './recorder';
 import { openSession } from './session';
 
