@@ -6,9 +6,10 @@ const SNIPPET_CHARACTERS = 400;
 function explanationLines({ rerank, ...sides }: Explanation): string[] {
   const lines = Object.entries(sides).map(([name, side]) => {
     const terms = 'terms' in side ? side.terms.map(({ term, score }) => [term, score] as const) : [];
-    const parts = [...terms, ...Object.entries('fields' in side ? side.fields : {})].map(
-      ([part, score]) => `${part} ${score.toFixed(2)}`,
-    );
+    const parts = [
+      ...terms,
+      ...Object.entries('fields' in side ? side.fields : 'features' in side ? side.features : {}),
+    ].map(([part, score]) => `${part} ${score.toFixed(2)}`);
     const standing = `score ${side.score?.toFixed(4) ?? 'none'}, rank ${side.rank ?? 'none'}`;
     return `${name}: ${standing}, adds ${side.weight.toFixed(2)} x ${side.normalised.toFixed(4)}${parts.length ? ` (${parts.join(', ')})` : ''}`;
   });

@@ -50,6 +50,7 @@ export function withRankingFlags(command: Command): Command {
       (text, earlier?: { and: unknown[] }) => ({ and: [...(earlier?.and ?? []), filter(text)] }),
     )
     .option('--no-typos', 'search words only as they are spelt')
+    .option('--no-memory', 'rank without the judgment memory')
     .option('--collapse', 'keep only the best hit of each group')
     .option('--depth <n>', 'how many documents each retriever brings (default 100)', parsed(shape.depth, number))
     .option('--rerank', 'rerank the best hits with the cross-encoder')
@@ -60,9 +61,11 @@ export function withRankingFlags(command: Command): Command {
     )
     .option('--rerank-fields <a,b>', 'the fields that the cross-encoder reads, in order', list)
     .hook('preAction', (self) => {
-      const flags = self.opts<{ rerank?: unknown; rerankDepth?: number; rerankFields?: string[] }>();
+      const flags = self.opts<{ memory?: boolean; rerank?: unknown; rerankDepth?: number; rerankFields?: string[] }>();
       if (flags.rerankDepth ?? flags.rerankFields)
         flags.rerank = { depth: flags.rerankDepth, fields: flags.rerankFields };
+      // Commander fills in true, which would ask for a memory that the release may not have.
+      if (flags.memory) delete flags.memory;
       delete flags.rerankDepth;
       delete flags.rerankFields;
     });

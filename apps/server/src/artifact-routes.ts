@@ -1,16 +1,18 @@
-import { type Artifacts, artifactKeySchema, LIMITS, TandemError } from '@tandem/contracts';
-import type { FastifyPluginCallback, FastifyRequest } from 'fastify';
-import { UNAUTHORISED } from './trpc';
+import { type Artifacts, artifactKeySchema, hasScope, LIMITS, TandemError } from '@tandem/contracts';
+import type { FastifyPluginCallback } from 'fastify';
+import type { Access } from './access';
+import { credentialsOf, UNAUTHORISED } from './sign-in';
 
 /** Checkpoints are too large for JSON, so their files travel as plain HTTP bodies. The server never reads a caller's path. */
-export function artifactRoutes(
-  artifacts: Artifacts,
-  isAuthorised: (request: FastifyRequest) => boolean,
-): FastifyPluginCallback {
+export function artifactRoutes(artifacts: Artifacts, access: Access): FastifyPluginCallback {
   return (routes, _, done) => {
-    routes.addHook('onRequest', async (request, reply) =>
-      isAuthorised(request) ? undefined : reply.code(401).send({ message: UNAUTHORISED }),
-    );
+    routes.addHook('onRequest', async (request, reply) => {
+      const caller = await access.identify(...credentialsOf(request));
+      if (!caller) return reply.code(401).send({ message: UNAUTHORISED });
+      return hasScope(caller, 'write')
+        ? undefined
+        : reply.code(403).send({ message: 'This needs a key with the write scope.' });
+    });
     routes.removeAllContentTypeParsers();
     routes.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, parsed) => parsed(null, body));
 

@@ -6,7 +6,7 @@ import type {
   EncoderSpec,
   ReleaseSpec,
 } from '@tandem/contracts';
-import { embeddedText, TandemError } from '@tandem/contracts';
+import { embeddedText, fieldNames, TandemError } from '@tandem/contracts';
 import {
   encoderSpec,
   folderFiles,
@@ -103,7 +103,7 @@ export function settingsOf({
   encoder,
 }: ReleaseSpec): Omit<CollectionSettings, 'model'> & { fields: string[]; language: string; model: string } {
   return {
-    fields: lexical.fields.map(({ name }) => name),
+    fields: fieldNames({ lexical }),
     language: lexical.language,
     model: encoder?.name ?? 'none',
     precision: encoder?.precision,

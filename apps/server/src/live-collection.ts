@@ -2,6 +2,9 @@ import type { SearchOptions, SearchResult } from '@tandem/contracts';
 import { type OpenRelease, type Parts, Replica, type Searcher } from '@tandem/search';
 import { type Collection, sourceOf, type Store } from '@tandem/store';
 
+/** A release that is not live stays loaded this long after its last use, for the next comparison or its promotion. */
+const GUEST_MS = 120_000;
+
 interface Serving extends OpenRelease {
   number: number;
   /** The requests that are using this release. It is closed when they end. */
@@ -15,6 +18,8 @@ async function retire(serving: Serving): Promise<void> {
 
 /** A collection as this server serves it: a replica, and the live release over it. */
 export class LiveCollection {
+  isLogged = false;
+  private guest?: Serving & { usedMs: number };
   private turn: Promise<unknown> = Promise.resolve();
 
   private constructor(
@@ -25,14 +30,20 @@ export class LiveCollection {
     private serving: Serving,
   ) {}
 
-  static async open(store: Store, reranker: Parts['reranker'], { id, seq, live }: Collection): Promise<LiveCollection> {
+  static async open(
+    store: Store,
+    reranker: Parts['reranker'],
+    { id, seq, live, logDays }: Collection,
+  ): Promise<LiveCollection> {
     const spec = await store.releases.spec(id, live);
     const replica = await Replica.open(sourceOf(store, id), spec.lexical, seq);
-    return new LiveCollection(store, reranker, id, replica, {
+    const collection = new LiveCollection(store, reranker, id, replica, {
       ...(await replica.openRelease(spec, reranker)),
       number: live,
       users: new Set(),
     });
+    collection.isLogged = logDays !== null;
+    return collection;
   }
 
   get language(): string {
@@ -42,38 +53,56 @@ export class LiveCollection {
   /** Catches up with the database. A promoted release is loaded whole while the old one keeps answering. */
   sync(): Promise<void> {
     return this.inTurn(async () => {
-      const { seq, live } = await this.store.collections.get(this.id);
+      const { seq, live, logDays } = await this.store.collections.get(this.id);
+      this.isLogged = logDays !== null;
       await this.replica.catchUp(seq);
+      if (this.guest && Date.now() - this.guest.usedMs > GUEST_MS) this.replaceGuest();
       if (live === this.serving.number) return;
       const retired = this.serving;
-      this.serving = await this.load(live);
+      if (this.guest?.number === live) [this.serving, this.guest] = [this.guest, undefined];
+      else this.serving = await this.load(live);
       retire(retired).catch(console.error);
     });
   }
 
   /** Runs in memory, and never waits on the database. */
-  search(texts: readonly string[], options: SearchOptions): Promise<(SearchResult & { release: number })[]> {
-    return this.use(async (searcher, release) =>
-      (await searcher.search(texts, options)).map((result) => ({ ...result, release })),
+  search(
+    texts: readonly string[],
+    options: SearchOptions,
+    number?: number,
+  ): Promise<(SearchResult & { release: number })[]> {
+    return this.use(
+      async (searcher, release) => (await searcher.search(texts, options)).map((result) => ({ ...result, release })),
+      number,
     );
   }
 
-  /** Lends the live release's searcher, or loads another release's for the length of the work. */
+  /** Lends the searcher of the live release, or of another. */
   async use<T>(work: (searcher: Searcher, release: number) => Promise<T>, number = this.serving.number): Promise<T> {
-    const isLive = number === this.serving.number;
-    const serving = isLive ? this.serving : await this.inTurn(() => this.load(number));
-    const result = work(serving.searcher, number);
-    serving.users.add(result);
-    try {
-      return await result;
-    } finally {
-      serving.users.delete(result);
-      if (!isLive) await serving.close();
-    }
+    const lend = (serving: Serving): { result: Promise<T> } => {
+      const result = work(serving.searcher, number).finally(() => serving.users.delete(result));
+      serving.users.add(result);
+      return { result };
+    };
+    if (number === this.serving.number) return lend(this.serving).result;
+    const { result } = await this.inTurn(async () => {
+      if (this.guest?.number !== number) this.replaceGuest(await this.load(number));
+      this.guest!.usedMs = Date.now();
+      return lend(this.guest!);
+    });
+    return result;
   }
 
   close(): Promise<void> {
-    return this.inTurn(() => retire(this.serving));
+    return this.inTurn(async () => {
+      if (this.guest) await retire(this.guest);
+      await retire(this.serving);
+    });
+  }
+
+  private replaceGuest(next?: Serving): void {
+    if (this.guest) retire(this.guest).catch(console.error);
+    this.guest = next && { ...next, usedMs: Date.now() };
   }
 
   private async load(number: number): Promise<Serving> {

@@ -1,14 +1,17 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
+import cookie from '@fastify/cookie';
 import { LIMITS, messageOf, type Services, TandemError } from '@tandem/contracts';
 import type { Jobs } from '@tandem/jobs';
 import { openStore } from '@tandem/store';
 import { fastifyTRPCPlugin, type FastifyTRPCPluginOptions } from '@trpc/server/adapters/fastify';
-import fastify, { type FastifyRequest } from 'fastify';
+import fastify from 'fastify';
+import { Access } from './access';
 import { artifactRoutes } from './artifact-routes';
 import { Catalog } from './catalog';
-import type { LanguageModel } from './language-model';
+
 import { Reranker } from './reranker';
 import { type AppRouter, appRouter } from './routers';
+import { SearchLog } from './search-log';
+import { credentialsOf, signInRoutes } from './sign-in';
 
 export interface ServerOptions {
   host: string;
@@ -20,13 +23,6 @@ export interface ServerOptions {
   preload: boolean;
   /** A cross-encoder's Hugging Face id or folder. */
   reranker?: string;
-  languageModel?: LanguageModel;
-}
-
-function keyChecker(apiKey: string | null): (request: FastifyRequest) => boolean {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-  const expected = digest(`Bearer ${apiKey}`);
-  return ({ headers }) => apiKey === null || timingSafeEqual(digest(headers.authorization ?? ''), expected);
 }
 
 export async function startServer(
@@ -36,7 +32,8 @@ export async function startServer(
   const store = await openStore(services);
   const reranker = new Reranker(options.reranker);
   const catalog = new Catalog(store, reranker);
-  const isAuthorised = keyChecker(options.apiKey);
+  const access = await Access.open(store, options.apiKey);
+  const log = new SearchLog(store);
   let queues: Promise<Jobs> | undefined;
   const jobs = (): Promise<Jobs> =>
     (queues ??= import('@tandem/jobs')
@@ -51,19 +48,20 @@ export async function startServer(
     forceCloseConnections: true,
     routerOptions: { maxParamLength: 5000 },
   });
-  app.register(artifactRoutes(store.artifacts, isAuthorised));
+  app.register(cookie);
+  app.register(signInRoutes(access));
+  app.register(artifactRoutes(store.artifacts, access));
   app.register(fastifyTRPCPlugin, {
     prefix: '/trpc',
     trpcOptions: {
       router: appRouter,
       allowMethodOverride: true,
-      createContext: ({ req }) => ({
-        store,
-        catalog,
-        jobs,
-        languageModel: options.languageModel,
-        authorised: isAuthorised(req),
-      }),
+      createContext: async ({ req }) => {
+        const credentials = credentialsOf(req);
+        await access.identify(...credentials);
+        const { languageModel } = services;
+        return { store, catalog, access, log, jobs, languageModel, identity: () => access.known(...credentials) };
+      },
       onError: ({ path, error: { code, cause } }) => {
         const foreseen = code !== 'INTERNAL_SERVER_ERROR' || cause?.name === 'AbortError';
         if (!foreseen) console.error(`${path} failed:`, cause);
@@ -73,7 +71,7 @@ export async function startServer(
 
   const close = async (): Promise<void> => {
     await app.close();
-    await catalog.close();
+    await Promise.all([log.close(), access.close(), catalog.close()]);
     await reranker.close();
     await (await queues)?.close();
     await store.close();

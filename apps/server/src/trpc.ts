@@ -1,21 +1,37 @@
-import { collectionNameSchema, TandemError } from '@tandem/contracts';
+import {
+  collectionNameSchema,
+  hasScope,
+  type LanguageModel,
+  reaches,
+  type Scope,
+  TandemError,
+} from '@tandem/contracts';
 import type { Jobs } from '@tandem/jobs';
 import type { Store } from '@tandem/store';
 import { initTRPC, TRPCError } from '@trpc/server';
 import { z } from 'zod';
+import type { Access, Identity } from './access';
 import type { Catalog } from './catalog';
-import type { LanguageModel } from './language-model';
+import type { SearchLog } from './search-log';
+import { UNAUTHORISED } from './sign-in';
 
 export interface Context {
   store: Store;
   catalog: Catalog;
+  access: Access;
+  log: SearchLog;
   /** Connects at first use: searching needs no queue. */
   jobs: () => Promise<Jobs>;
   languageModel?: LanguageModel;
-  authorised: boolean;
+  /** Asked anew each time, since a key can be revoked during a subscription. */
+  identity: () => Identity | undefined;
 }
 
-export const UNAUTHORISED = 'Send a valid API key in the header "Authorization: Bearer <key>".';
+interface Meta {
+  scope?: Scope;
+  /** Opens a procedure that takes no `collection` to keys that are limited to some. It must then check for itself. */
+  isShared?: boolean;
+}
 
 /** Callers read Tandem's own messages. Anything unforeseen may hold internals, and goes only to the log. */
 function publicMessage({ cause, code, message }: TRPCError): string {
@@ -26,11 +42,14 @@ function publicMessage({ cause, code, message }: TRPCError): string {
   return code !== 'INTERNAL_SERVER_ERROR' ? message : 'Internal error. The server log has the cause.';
 }
 
-const t = initTRPC.context<Context>().create({
-  isDev: false,
-  sse: { ping: { enabled: true, intervalMs: 5000 } },
-  errorFormatter: ({ shape, error }) => ({ ...shape, message: publicMessage(error) }),
-});
+const t = initTRPC
+  .context<Context>()
+  .meta<Meta>()
+  .create({
+    isDev: false,
+    sse: { ping: { enabled: true, intervalMs: 5000 } },
+    errorFormatter: ({ shape, error }) => ({ ...shape, message: publicMessage(error) }),
+  });
 
 export const { router } = t;
 
@@ -40,23 +59,57 @@ function translated(error: unknown): unknown {
     : error;
 }
 
-async function* withTranslatedErrors(events: AsyncIterable<unknown>): AsyncGenerator<unknown> {
+export function requireReach(caller: Identity, collection: unknown): void {
+  if (typeof collection === 'string' ? reaches(caller, collection) : caller.collections.length === 0) return;
+  throw new TandemError('FORBIDDEN', `This key is limited to ${caller.collections.join(', ')}.`);
+}
+
+export function requireScope(caller: Identity, scope: Scope): void {
+  if (!hasScope(caller, scope)) throw new TandemError('FORBIDDEN', `This needs a key with the ${scope} scope.`);
+}
+
+function callerOf({ identity }: Context): Identity {
+  const caller = identity();
+  if (!caller) throw new TRPCError({ code: 'UNAUTHORIZED', message: UNAUTHORISED });
+  return caller;
+}
+
+/** A stream fails, and its key may be revoked, later than its middleware returns. */
+async function* guarded(events: AsyncIterable<unknown>, ctx: Context): AsyncGenerator<unknown> {
   try {
-    yield* events;
+    for await (const event of events) {
+      callerOf(ctx);
+      yield event;
+    }
   } catch (error) {
     throw translated(error);
   }
 }
 
-export const procedure = t.procedure.use(async ({ ctx, next, type }) => {
-  if (!ctx.authorised) throw new TRPCError({ code: 'UNAUTHORIZED', message: UNAUTHORISED });
-  const result = await next();
-  if (!result.ok && result.error.cause instanceof TandemError) throw translated(result.error.cause);
-  // A subscription fails later than this middleware returns.
-  return result.ok && type === 'subscription'
-    ? { ...result, data: withTranslatedErrors(result.data as AsyncIterable<unknown>) }
-    : result;
+const procedure = t.procedure
+  .use(async ({ ctx, next }) => {
+    const result = await next();
+    if (!result.ok && result.error.cause instanceof TandemError) throw translated(result.error.cause);
+    const isStream = result.ok && Symbol.asyncIterator in Object(result.data);
+    return isStream ? { ...result, data: guarded(result.data as AsyncIterable<unknown>, ctx) } : result;
+  })
+  .use(async ({ ctx, next, meta, getRawInput }) => {
+    const caller = callerOf(ctx);
+    requireScope(caller, meta!.scope!);
+    if (!meta!.isShared)
+      requireReach(caller, ((await getRawInput()) as { collection?: unknown } | undefined)?.collection);
+    return next({ ctx: { caller } });
+  });
+
+export const reader = procedure.meta({ scope: 'search' });
+export const writer = procedure.meta({ scope: 'write' });
+export const admin = procedure.meta({ scope: 'admin' });
+/** For what belongs to no one collection, and so is closed to keys that are limited to some. */
+export const operator = admin.use(({ ctx, next }) => {
+  requireReach(ctx.caller, undefined);
+  return next();
 });
+export const SHARED = { isShared: true };
 
 export const inCollection = z.strictObject({ collection: collectionNameSchema });
 export const pageShape = { cursor: z.string().optional(), limit: z.int().min(1).max(1000).default(100) };

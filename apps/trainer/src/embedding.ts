@@ -1,5 +1,6 @@
-import { embeddedTexts, idsOf, inGroupsOf } from '@tandem/contracts';
-import { Encoder, encodeSegment, loadCheckpoint, segmentOf, storedFiles } from '@tandem/dense';
+import { embeddedTexts, fieldNames, idsOf, inGroupsOf } from '@tandem/contracts';
+import { type Encoder, encodeSegment, segmentOf } from '@tandem/dense';
+import { borrowEncoder, type EncoderLoan } from '@tandem/search';
 import { type Shard, textKey, type VectorSpace } from '@tandem/store';
 import type { JobContext } from './job-context';
 import { extendGraph } from './neighbour-graph';
@@ -10,15 +11,12 @@ const MAX_SHARDS = 64;
 const TEXTS_PER_SEGMENT = 256;
 
 /** Consecutive jobs mostly want the same encoder, and loading it costs more than embedding a small write. */
-let loaded: { fingerprint: string; encoder: Encoder } | undefined;
+let kept: EncoderLoan | undefined;
 
-async function encoderOf({ store }: JobContext, { encoder: spec }: VectorSpace): Promise<Encoder> {
-  if (loaded?.fingerprint !== spec.fingerprint) {
-    const checkpoint = await loadCheckpoint(storedFiles(store.artifacts, spec.files));
-    await loaded?.encoder.close();
-    loaded = { fingerprint: spec.fingerprint, encoder: new Encoder(checkpoint, spec) };
-  }
-  return loaded.encoder;
+async function encoderOf({ store }: JobContext, { encoder }: VectorSpace): Promise<Encoder> {
+  const loan = await borrowEncoder(store.artifacts, encoder);
+  await kept?.giveBack();
+  return (kept = loan).encoder;
 }
 
 /**
@@ -27,7 +25,7 @@ async function encoderOf({ store }: JobContext, { encoder: spec }: VectorSpace):
  */
 async function embedMissing(context: JobContext, space: VectorSpace, shard: Shard): Promise<boolean> {
   const { artifacts, documents, releases, spaces } = context.store;
-  const fields = (await releases.spec(space.collectionId, 1)).lexical.fields.map(({ name }) => name);
+  const fields = fieldNames(await releases.spec(space.collectionId, 1));
   const groups = inGroupsOf(TEXTS_PER_SEGMENT, await spaces.missing(space, shard));
   let foundAll = true;
   for (const [i, group] of groups.entries()) {

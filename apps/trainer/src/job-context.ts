@@ -1,4 +1,4 @@
-import { type RunProgress, TandemError } from '@tandem/contracts';
+import { type RunProgress, type Services, TandemError } from '@tandem/contracts';
 import type { JobData, JobName, Jobs } from '@tandem/jobs';
 import type { Store } from '@tandem/store';
 import { type SandboxedJob, WaitingChildrenError } from 'bullmq';
@@ -6,6 +6,7 @@ import { type SandboxedJob, WaitingChildrenError } from 'bullmq';
 /** What every job may do: report, stop when told to, and split itself into shards. */
 export class JobContext {
   constructor(
+    readonly services: Services,
     readonly store: Store,
     private readonly jobs: Jobs,
     readonly job: SandboxedJob<JobData>,

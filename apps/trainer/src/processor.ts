@@ -31,7 +31,7 @@ export default async function processJob(
 ): Promise<unknown> {
   clearTimeout(idleTimer);
   try {
-    return await run(new JobContext(store, jobs, job, token, signal));
+    return await run(new JobContext(services, store, jobs, job, token, signal));
   } catch (error) {
     if (signal.aborted && (error as Error).name !== 'WaitingChildrenError') {
       await job.moveToWait(token);

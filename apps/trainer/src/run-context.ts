@@ -1,41 +1,48 @@
 import { type Device, openDevice } from '@tandem/compute';
-import type {
-  DeviceName,
-  EncoderSpec,
-  FieldReport,
-  JudgedQuery,
-  ReleaseSpec,
-  Report,
-  RunSettings,
-  Step,
-  TrainingReport,
-} from '@tandem/contracts';
-import { embeddedText, getJson, inGroupsOf, putJson } from '@tandem/contracts';
+import type { DataVersion, DeviceName, EncoderSpec, FieldReport, JudgedQuery, Method } from '@tandem/contracts';
+import type { ReleaseSpec, Report, RunDetails, RunSettings, Step, TrainingReport } from '@tandem/contracts';
+import { embeddedText, fieldNames, getJson, mean, putJson, sampleOf } from '@tandem/contracts';
 import { type Checkpoint, loadCheckpoint, storedFiles } from '@tandem/dense';
-import type { Roles } from '@tandem/evaluation';
+import type { HeldOutScores, Roles } from '@tandem/evaluation';
 import { alphaCurve, type Candidates } from '@tandem/fusion';
-import { type OpenRelease, QUERIES_PER_BATCH, Replica, type Searcher } from '@tandem/search';
+import { type JudgedBatch, judgedBatches, type OpenRelease, Replica, type Searcher } from '@tandem/search';
 import { embeddingProgress, type Run, sourceOf, type Store } from '@tandem/store';
+import type { CorpusQuery } from '@tandem/training';
 import type { JobContext } from './job-context';
+
+const MAX_FUSION_QUERIES = 2000;
+const SHORT_QUERY_CHARACTERS = 40;
+
+export type RunQuery = JudgedQuery & CorpusQuery;
+
+/** The fractions of its step that a piece of work runs between. */
+interface Range {
+  from: number;
+  to: number;
+}
 
 /** What a run's steps hand on. It travels as job results, so anything large is an artifact's key. */
 export interface RunState {
   baseRelease: number;
-  base: ReleaseSpec & { encoder: EncoderSpec };
+  base: ReleaseSpec;
+  budgetMinutes: number;
+  data: DataVersion;
   /** The device that `auto` came to. */
   device: DeviceName;
   /** The judged queries as they stood at the start, by role. */
   roles: string;
   /** One artifact of mined queries for each shard. */
   mined: string[];
-  encoder: EncoderSpec;
+  encoder: EncoderSpec | null;
   training?: TrainingReport;
   fields: FieldReport;
   candidate: ReleaseSpec;
+  /** By method, in the order of `fusionQueries`. */
+  heldOut: Partial<Record<string, HeldOutScores>>;
   report: Report;
 }
 
-type StoredQuery = Omit<JudgedQuery, 'grades'> & { grades: [string, number][] };
+type StoredQuery = Omit<RunQuery, 'grades'> & { grades: [string, number][] };
 
 function mapRoles<A, B>(roles: Roles<A>, change: (query: A) => B): Roles<B> {
   return Object.fromEntries(Object.entries(roles).map(([role, queries]) => [role, queries.map(change)])) as Roles<B>;
@@ -69,28 +76,49 @@ export class RunContext {
     return this.job.report({ step: this.step, fraction, detail });
   }
 
-  saveRoles(roles: Roles<JudgedQuery>): Promise<string> {
+  note(details: RunDetails): Promise<void> {
+    return this.store.runs.note(this.record.id, details);
+  }
+
+  saveRoles(roles: Roles<RunQuery>): Promise<string> {
     return putJson(
       this.store.artifacts,
       mapRoles(roles, (query): StoredQuery => ({ ...query, grades: [...query.grades] })),
     );
   }
 
-  async roles(): Promise<Roles<JudgedQuery>> {
+  async roles(): Promise<Roles<RunQuery>> {
     const stored = await getJson<Roles<StoredQuery>>(this.store.artifacts, this.state.roles);
     return mapRoles(stored, (query) => ({ ...query, grades: new Map(query.grades) }));
   }
 
+  /** The queries that fit the fusion and choose among the methods. */
+  async fusionQueries(): Promise<RunQuery[]> {
+    return sampleOf((await this.roles()).fusion, MAX_FUSION_QUERIES);
+  }
+
+  /** DBSF+ compares every word of a query with every word of its hits, which suits only short queries. */
+  fuzzyMethods(queries: RunQuery[]): Method[] {
+    return mean(queries.map(({ text }) => text.length)) <= SHORT_QUERY_CHARACTERS ? ['dbsf-plus'] : [];
+  }
+
+  /** Beside a title, a body's own vectors nearly repeat those of the whole text. */
+  async wantsFieldVectors(): Promise<boolean> {
+    const { length } = (await this.replica()).fieldsInUse;
+    return length > 1 && (this.settings.fieldVectors ?? (this.state.base.encoder?.fieldVectors || length > 2));
+  }
+
   async replica(): Promise<Replica> {
+    if (this.opened) return this.opened;
     const { id, seq, live } = await this.store.collections.get(this.record.collectionId);
     const { lexical } = await this.store.releases.spec(id, live);
-    return (this.opened ??= await Replica.open(sourceOf(this.store, id), lexical, seq));
+    return (this.opened = await Replica.open(sourceOf(this.store, id), lexical, seq));
   }
 
   /** The text that the encoder reads for each document that still exists. */
   async texts(ids: Iterable<string>): Promise<{ id: string; text: string }[]> {
     const replica = await this.replica();
-    const fields = this.state.base.lexical.fields.map(({ name }) => name);
+    const fields = fieldNames(this.state.base);
     return [...new Set(ids)].flatMap((id) => {
       const document = replica.document(id);
       return document ? { id, text: embeddedText(document, fields) } : [];
@@ -110,41 +138,46 @@ export class RunContext {
   }
 
   /** Waits until every document written so far has its vectors under an encoder. */
-  async awaitVectors(encoder: EncoderSpec): Promise<void> {
+  async awaitVectors(encoder: EncoderSpec | null): Promise<void> {
+    if (!encoder) return;
     const collection = await this.store.collections.get(this.record.collectionId);
     for await (const { done, total } of embeddingProgress(this.store, collection, encoder, this.job.signal)) {
       await this.report(this.step === 'embed' ? done / (total || 1) : 0, `waiting for vectors: ${done} of ${total}`);
     }
   }
 
-  /** Retrieves for each query, a batch at a time, reporting progress from one fraction to another. */
-  async *retrieve(
+  /** Begins each batch of queries, and reports the progress. */
+  async *batches(
     searcher: Searcher,
-    queries: readonly JudgedQuery[],
-    { from, to, include }: { from: number; to: number; include?: (query: JudgedQuery) => string[] },
-  ): AsyncGenerator<JudgedQuery & { vector: Float32Array; candidates: Candidates }> {
-    const batches = inGroupsOf(QUERIES_PER_BATCH, queries);
-    for (const [b, batch] of batches.entries()) {
-      await this.report(from + ((to - from) * b) / batches.length);
-      const retrieval = searcher.retrieve(
-        batch.map(({ text }) => text),
-        ['static'],
-      );
-      const candidates = await retrieval.candidatesWith(include ? batch.map(include) : []);
-      yield* (await retrieval.vectors()).map((vector, i) => ({ ...batch[i], vector, candidates: candidates[i] }));
+    queries: readonly RunQuery[],
+    { from, to }: Range,
+  ): AsyncGenerator<JudgedBatch<RunQuery>> {
+    let done = 0;
+    for (const batch of judgedBatches(searcher, queries)) {
+      await this.report(from + ((to - from) * done) / queries.length);
+      done += batch.queries.length;
+      yield batch;
     }
   }
 
-  /** Each query's vector, and its nDCG@10 at every alpha. */
-  async curves(
+  /** Each query with its vector and its candidates, and among those any that `include` names. */
+  async *retrieve(
     searcher: Searcher,
-    queries: JudgedQuery[],
-    range: { from: number; to: number },
-  ): Promise<{ input: Float32Array; curve: number[] }[]> {
-    const curves = [];
-    for await (const { vector, candidates, grades } of this.retrieve(searcher, queries, range)) {
-      curves.push({ input: vector, curve: alphaCurve(candidates, grades) });
+    queries: readonly RunQuery[],
+    { include, ...range }: Range & { include?: (query: RunQuery) => string[] },
+  ): AsyncGenerator<RunQuery & { vector: Float32Array; candidates: Candidates }> {
+    for await (const { queries: batch, retrieval } of this.batches(searcher, queries, range)) {
+      for (const [i, vector] of (await retrieval.vectors()).entries()) {
+        yield { ...batch[i], vector, candidates: await retrieval.widened(i, include?.(batch[i]) ?? []) };
+      }
     }
+  }
+
+  /** Each query's nDCG@10 at every alpha. */
+  async curves(searcher: Searcher, queries: RunQuery[], range: Range): Promise<number[][]> {
+    const curves = [];
+    for await (const { candidates, grades } of this.retrieve(searcher, queries, range))
+      curves.push(alphaCurve(candidates, grades));
     return curves;
   }
 
@@ -152,7 +185,7 @@ export class RunContext {
     for (const close of this.closers) await close();
   }
 
-  private owned<T extends { close(): Promise<void> }>(resource: T): T {
+  owned<T extends { close(): Promise<void> }>(resource: T): T {
     this.closers.push(() => resource.close());
     return resource;
   }

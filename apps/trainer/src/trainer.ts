@@ -3,6 +3,7 @@ import { type JobData, Jobs, QUEUES } from '@tandem/jobs';
 import { openStore, type Store } from '@tandem/store';
 
 const SWEEP_MS = 300;
+const COLLECT_MS = 600_000;
 /** A run is stored a moment before its flow is queued. */
 const LOST_AFTER_MS = 30_000;
 const MAX_STALLS = 5;
@@ -40,10 +41,11 @@ export async function startTrainer(services: Services): Promise<{ close(): Promi
         if (job?.finishedOn) recordFailure(store, job.data, job.name, error).catch(logError);
       }),
   );
+  const stopCollecting = repeat(COLLECT_MS, store.collectArtifacts, logError);
   const stopSweeping = repeat(SWEEP_MS, () => sweep(store, jobs), logError);
   return {
     async close() {
-      await stopSweeping();
+      await Promise.all([stopSweeping(), stopCollecting()]);
       // A cancelled job hands itself back to the queue, for another trainer or the next start.
       const closing = workers.map((worker) => worker.close());
       for (const worker of workers) worker.cancelAllJobs('The trainer is stopping.');

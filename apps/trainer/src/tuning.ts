@@ -7,6 +7,7 @@ import { evaluate } from './steps/evaluate';
 import { fineTuneEncoder } from './steps/fine-tune';
 import { fitFields } from './steps/fit-fields';
 import { fitFusion } from './steps/fit-fusion';
+import { fitRanker } from './steps/fit-ranker';
 import { mine, mineShard } from './steps/mine';
 import { publish } from './steps/publish';
 
@@ -18,6 +19,7 @@ const STEPS: Record<Step, (run: RunContext) => Promise<Partial<RunState>>> = {
   embed,
   'fit-fields': fitFields,
   'fit-fusion': fitFusion,
+  'fit-ranker': fitRanker,
   evaluate,
   publish,
 };

@@ -4,7 +4,7 @@ import { Redis } from 'ioredis';
 import { afterAll, describe, expect, test } from 'vitest';
 
 const nicknames = await plantedNicknames();
-const QUICK = { learningRate: 0.003, epochs: 8, batchSize: 16 };
+const QUICK = { learningRate: 0.003, epochs: 8, batchSize: 16, fieldVectors: true };
 const ENDLESS = { learningRate: 1e-6, epochs: 100, batchSize: 2 };
 const WAIT = { timeout: 200_000, interval: 50 };
 
@@ -124,7 +124,7 @@ describe('with trainers of their own', async () => {
 
     const { spec } = (await api.releases.list.query({ collection: 'families' })).find(({ live }) => live);
     const weightsOf = ({ files }) => readFileSync(`${home.folder}/artifacts/${files['model.safetensors']}`);
-    expect(spec.method).toMatch('qdap');
+    expect(spec.method).toMatch(/qdap|ranker/);
     expect(weightsOf(spec.qdapL.encoder).equals(weightsOf(spec.encoder))).toBe(false);
     const queries = ['part s3 s3 c9', 'concerning s3 s3 c9'];
     const [part, topic] = await api.searchBatch.query({
@@ -138,7 +138,10 @@ describe('with trainers of their own', async () => {
 
   test('a run that cannot beat the live release leaves it in place, and says why', async () => {
     const { run } = await home.json('tune', 'families', '--epochs', '0');
-    expect(run).toMatchObject({ promoted: false, message: expect.stringContaining('does not beat release 2') });
+    expect(run).toMatchObject({
+      promoted: false,
+      message: expect.stringMatching(/does not beat release 2|could be chance/),
+    });
   });
 
   test('a step that fails ends the run with its cause', async () => {

@@ -12,6 +12,12 @@ export interface AdamWOptions {
   rateFactor?: (name: string) => number;
 }
 
+/** The weights and their moments. */
+export interface OptimiserState<Tensor = HostTensor<Float32Array>> {
+  tensors: Named<Tensor>;
+  steps: number;
+}
+
 const BETA_1 = 0.9;
 const BETA_2 = 0.999;
 const EPSILON = 1e-8;
@@ -40,23 +46,29 @@ function update({ weightDecay, maxGradientNorm, rateFactor = () => 1 }: AdamWOpt
 
 /** AdamW (Loshchilov and Hutter, 2019) with gradient clipping. The weights and their moments stay on the device. */
 export class AdamW {
-  private steps = 0;
   private readonly update: Program;
-  private readonly fetch: Program;
 
   private constructor(
-    device: Device,
+    private readonly device: Device,
     private state: Named<DeviceTensor>,
+    private steps: number,
     options: AdamWOptions,
   ) {
     this.update = device.compile(update(options));
-    this.fetch = device.compile((fetched) => ({ fetched }));
   }
 
   static async create(device: Device, weights: Named<HostTensor>, options: AdamWOptions): Promise<AdamW> {
     const blank = mapNamed(weights, ({ shape }) => zeros(shape));
     const state = { ...prefixed('weight/', weights), ...prefixed('m/', blank), ...prefixed('v/', blank) };
-    return new AdamW(device, await upload(device, state), options);
+    return AdamW.resume(device, { tensors: state, steps: 0 }, options);
+  }
+
+  static async resume(
+    device: Device,
+    { tensors, steps }: OptimiserState<HostTensor>,
+    options: AdamWOptions,
+  ): Promise<AdamW> {
+    return new AdamW(device, await upload(device, tensors), steps, options);
   }
 
   /** Valid until the next step. */
@@ -80,9 +92,17 @@ export class AdamW {
     return fetched.norm[0];
   }
 
-  async download(): Promise<Named<HostTensor<Float32Array>>> {
-    const { weights } = this;
-    return mapNamed((await this.fetch(weights)).fetched, (data, name) => ({ shape: weights[name].shape, data }));
+  download(): Promise<Named<HostTensor<Float32Array>>> {
+    return this.fetched(this.weights);
+  }
+
+  async save(): Promise<OptimiserState> {
+    return { tensors: await this.fetched(this.state), steps: this.steps };
+  }
+
+  private async fetched(tensors: Named<DeviceTensor>): Promise<Named<HostTensor<Float32Array>>> {
+    const { fetched } = await this.device.compile((fetched) => ({ fetched }))(tensors);
+    return mapNamed(fetched, (data, name) => ({ shape: tensors[name].shape, data }));
   }
 
   dispose(): void {

@@ -38,13 +38,24 @@ export const splitSchema = z.enum(SPLITS);
 export type Split = z.infer<typeof splitSchema>;
 
 export const queryTextSchema = storable.max(LIMITS.queryCharacters);
-export const querySchema = z.strictObject({ id: idSchema, text: queryTextSchema, split: splitSchema.optional() });
+export const querySchema = z.strictObject({
+  id: idSchema,
+  text: queryTextSchema,
+  split: splitSchema.optional(),
+  /** Without it, a query counts under the language of its answer. */
+  language: languageSchema.optional(),
+  /** A report has results for each tag. */
+  tags: z.array(idSchema).max(LIMITS.tags).optional(),
+});
 export type Query = z.infer<typeof querySchema>;
 
 export const judgmentSchema = z.strictObject({
   queryId: idSchema,
   documentId: idSchema,
   grade: z.int().min(-1000).max(1000),
+  /** Who made it. By default, the name of the caller's key. */
+  author: storable.max(LIMITS.idCharacters).optional(),
+  reason: storable.max(LIMITS.queryCharacters).optional(),
   /** Where the judgment was read, such as `qrels/train.tsv:12`. Errors quote it; it is not stored. */
   source: z.string().max(4096).optional(),
 });
@@ -63,6 +74,10 @@ export type Grades = ReadonlyMap<string, number>;
 
 export interface JudgedQuery extends Query {
   grades: Grades;
+}
+
+export function positivesOf(grades: Grades): string[] {
+  return [...grades].filter(([, grade]) => grade > 0).map(([id]) => id);
 }
 
 /** A document as of a sequence number. `document` is null once it is deleted. */

@@ -1,5 +1,5 @@
 /** What went wrong, in tRPC's words, so that the server can pass a code on unchanged. */
-export type ErrorCode = 'BAD_REQUEST' | 'NOT_FOUND' | 'CONFLICT' | 'PRECONDITION_FAILED' | 'BAD_GATEWAY';
+export type ErrorCode = 'BAD_REQUEST' | 'FORBIDDEN' | 'NOT_FOUND' | 'CONFLICT' | 'PRECONDITION_FAILED' | 'BAD_GATEWAY';
 
 /** A failure whose message is written for the user: it names the place and the cause. */
 export class TandemError extends Error {

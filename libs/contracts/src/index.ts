@@ -13,3 +13,7 @@ export * from './repeat';
 export * from './filter';
 export * from './result';
 export * from './fuse';
+export * from './matches';
+export * from './report';
+export * from './access';
+export * from './labels';

@@ -13,6 +13,8 @@ export const LIMITS = {
   filterClauses: 256,
   filterValues: 10_000,
   facets: 16,
+  tags: 32,
+  logDays: 3650,
   rerankDepth: 200,
   fusedLists: 64,
 } as const;

@@ -23,3 +23,20 @@ export function maxBy<T>(items: readonly T[], valueOf: (item: T) => number): T {
 export function sampleOf<T>(items: readonly T[], count: number): T[] {
   return items.filter((_, i) => i % Math.max(1, items.length / count) < 1);
 }
+
+/** `query` against the row of `matrix` that starts at `start`. Four sums let the processor overlap the additions. */
+export function dot(query: Float32Array, matrix: Float32Array, start: number): number {
+  let a = 0;
+  let b = 0;
+  let c = 0;
+  let d = 0;
+  let i = 0;
+  for (; i + 3 < query.length; i += 4) {
+    a += query[i] * matrix[start + i];
+    b += query[i + 1] * matrix[start + i + 1];
+    c += query[i + 2] * matrix[start + i + 2];
+    d += query[i + 3] * matrix[start + i + 3];
+  }
+  for (; i < query.length; i++) a += query[i] * matrix[start + i];
+  return a + b + c + d;
+}

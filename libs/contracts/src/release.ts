@@ -69,10 +69,15 @@ export const releaseSpecSchema = z.object({
   fieldMixers: z.object({ linear: artifactKeySchema, attention: artifactKeySchema }).optional(),
   qdapS: z.object({ head: artifactKeySchema }).optional(),
   qdapL: z.object({ head: artifactKeySchema, encoder: encoderSpecSchema }).optional(),
+  ranker: z.object({ model: artifactKeySchema, memory: artifactKeySchema.optional() }).optional(),
   /** Lists the keys of the queries that this release, or one it descends from, learned from. */
   learnedFrom: artifactKeySchema.optional(),
 });
 export type ReleaseSpec = z.infer<typeof releaseSpecSchema>;
+
+export function fieldNames({ lexical }: Pick<ReleaseSpec, 'lexical'>): string[] {
+  return lexical.fields.map(({ name }) => name);
+}
 
 /** Immutable bytes by the hash of their content. */
 export interface Artifacts {

@@ -36,6 +36,8 @@ export interface Explanation {
   /** `fields` holds each field's cosine, where fields are encoded separately. */
   dense?: SideExplanation & { fields: Record<string, number> };
   fuzzy?: SideExplanation;
+  /** `features` has those that set this hit most apart from the other candidates, with what each adds to its score. */
+  ranker?: SideExplanation & { features: Record<string, number> };
   rerank?: { score: number; rankBefore: number };
 }
 

@@ -1,27 +1,32 @@
 import { z } from 'zod';
-import type { Split } from './collection';
-import type { Method } from './search';
+import type { DataVersion, TrainingReport } from './report';
 
 export const DEVICES = ['auto', 'cpu', 'webgpu', 'tensorflow'] as const;
 export type DeviceName = (typeof DEVICES)[number];
 
 export const runSettingsSchema = z.strictObject({
   device: z.enum(DEVICES).default('auto'),
-  /** The most minutes to spend on training. Embedding and evaluation come on top. */
-  budgetMinutes: z.number().positive().max(10_080).default(15),
+  /** The most minutes to spend on training. Without it: 15, or fewer where the other steps are long. */
+  budgetMinutes: z.number().positive().max(10_080).optional(),
   promote: z.enum(['auto', 'always', 'never']).default('auto'),
+  /** What to train on. `auto` takes the judgments, or without enough of them the language model, or else the corpus. */
+  labels: z.enum(['auto', 'judged', 'corpus', 'llm']).default('auto'),
+  /** Whether the ranker gets a judgment memory. */
+  memory: z.boolean().default(true),
   seed: z.int32().default(1),
   loss: z.enum(['infonce', 'symmetric']).default('infonce'),
   /** 0 keeps the encoder, and fits only the field weights and the fusion. */
   epochs: z.int().min(0).max(100).default(3),
-  /** Whether to try encoding each field separately, which about doubles the embedding. */
-  fieldVectors: z.boolean().default(true),
+  /** Whether to try encoding each field separately, which about doubles the embedding. By default, from three fields. */
+  fieldVectors: z.boolean().optional(),
   batchSize: z.int().min(2).max(1024).default(32),
   learningRate: z.number().positive().max(0.1).default(1e-4),
   temperature: z.number().positive().default(0.05),
   dropout: z.number().min(0).max(0.9).default(0),
   /** Mined negatives for each pair in a batch. */
   negatives: z.int().min(0).max(8).default(1),
+  /** Whose mistakes the negatives are: both retrievers', or one's. */
+  mining: z.enum(['antagonist', 'bm25', 'dense']).default('antagonist'),
   /** The share of the pairs that BM25 already ranks well to train on too. */
   easyShare: z.number().min(0).max(1).default(1),
   /** A document whose cosine passes the positive's by more than this is taken for an unjudged positive. */
@@ -36,6 +41,7 @@ export const STEPS = [
   'embed',
   'fit-fields',
   'fit-fusion',
+  'fit-ranker',
   'evaluate',
   'publish',
 ] as const;
@@ -54,50 +60,23 @@ export interface RunProgress {
   detail?: string;
 }
 
-/** Means by metric name, such as `ndcg@10`. */
-export type Metrics = Record<string, number>;
-
-/** A paired comparison: the mean gain, its 95% interval and the two-sided p-value. */
-export interface Comparison {
-  gain: number;
-  low: number;
-  high: number;
-  p: number;
+/** A mined pair, to show what training sees. */
+export interface MinedExample {
+  query: string;
+  positive: string;
+  negatives: { id: string; isAntagonist: boolean }[];
 }
 
-export interface SplitReport {
-  queries: number;
-  /** The release that was live, by method. Its `static` has the alpha that is best on dev. */
-  before: Record<string, Metrics>;
-  after: Record<string, Metrics>;
-  /** The live release as it served. */
-  live: Metrics;
-  /** The candidate's nDCG@10 against the live release's. */
-  comparison: Comparison;
-}
-
-export interface TrainingReport {
-  device: string;
-  pairs: number;
-  antagonistPairs: number;
-  steps: number;
-  pairsPerSecond: number;
-  /** nDCG@10 of each checkpoint on the pooled dev candidates. Step 0 is the encoder that the run began with. */
-  checkpoints: { step: number; score: number }[];
-  keptStep: number;
-}
-
-export interface FieldReport {
-  /** BM25F's nDCG@10 on dev with the old weights and with the learned ones. The better are kept. */
-  lexical?: { before: number; learned: number };
-  /** Each aggregation's nDCG@10 on dev, alone and mixed with BM25F. */
-  aggregations?: Record<string, { dense: number; mixed: number }>;
-}
-
-export interface Report {
-  baseRelease: number;
-  method: Method;
-  training?: TrainingReport;
-  fields: FieldReport;
-  splits: Partial<Record<Split, SplitReport>>;
+/** What a run has found out so far. */
+export interface RunDetails {
+  device?: string;
+  budgetMinutes?: number;
+  data?: DataVersion;
+  examples?: MinedExample[];
+  /** Thinned as the run goes on. */
+  losses?: { step: number; loss: number }[];
+  checkpoints?: TrainingReport['checkpoints'];
+  pairsPerSecond?: number;
+  /** The step that training went on from, after its trainer stopped. */
+  resumedFrom?: number;
 }

@@ -13,12 +13,13 @@ export const METHODS = [
   'leser',
   'qdap-s',
   'qdap-l',
+  'ranker',
 ] as const;
 export const methodSchema = z.enum(METHODS);
 export type Method = z.infer<typeof methodSchema>;
 
-/** The oracle reads the judgments, so it can be evaluated but never served. */
-export const evaluatedMethodSchema = z.enum([...METHODS, 'oracle']);
+/** The oracle reads the judgments, so it is never served. `ranker-no-memory` is `ranker` with `memory` off. */
+export const evaluatedMethodSchema = z.enum([...METHODS, 'ranker-no-memory', 'oracle']);
 export type EvaluatedMethod = z.infer<typeof evaluatedMethodSchema>;
 
 /** How a document's dense score comes from its vectors. All but `concat` need the fields encoded separately. */
@@ -44,6 +45,8 @@ export const rankingOptionsSchema = z.object({
   fieldWeights: z.union([z.record(z.string(), z.number().min(0).max(1000)), z.literal('concat')]).optional(),
   aggregation: aggregationSchema.optional(),
   typos: z.boolean().optional(),
+  /** False ranks without the judgment memory. */
+  memory: z.boolean().optional(),
   filter: filterSchema.optional(),
   rerank: z
     .preprocess(
@@ -101,4 +104,10 @@ export function byRank(a: Scored, b: Scored): number {
 
 export function idsOf(items: readonly { id: string }[]): string[] {
   return items.map(({ id }) => id);
+}
+
+/** Rescored hits in their new order, and then the rest in their old one, each scoring one less than the last. */
+export function followedBy(rescored: readonly Scored[], rest: readonly Scored[]): Scored[] {
+  const head = rescored.toSorted(byRank);
+  return [...head, ...rest.map(({ id }, i) => ({ id, score: head.at(-1)!.score - 1 - i }))];
 }

@@ -1,7 +1,16 @@
+/** An OpenAI-compatible endpoint. Only the operator sets it. */
+export interface LanguageModel {
+  /** The part before `/chat/completions`. */
+  url: string;
+  model?: string;
+  apiKey?: string;
+}
+
 /** Where the platform's state lives. */
 export interface Services {
   databaseUrl: string;
   /** With this, the queues live in Redis. Without, in PostgreSQL. */
   redisUrl?: string;
   artifactsFolder: string;
+  languageModel?: LanguageModel;
 }

@@ -3,3 +3,6 @@ export * from './metrics';
 export * from './significance';
 export * from './splits';
 export * from './tunable';
+export * from './gate';
+export * from './selection';
+export * from './split-report';

@@ -2,11 +2,11 @@ import { createWriteStream } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { Document, Query } from '@tandem/contracts';
+import type { Document, Judgment, Query } from '@tandem/contracts';
 import { stringify } from 'csv-stringify/sync';
 
 export interface ExportedQuery extends Query {
-  judgments: { documentId: string; grade: number }[];
+  judgments: Pick<Judgment, 'documentId' | 'grade' | 'author' | 'reason'>[];
 }
 
 /** A document as one flat record. An attribute that shares a name with a field or the id is kept under `metadata`. */
@@ -35,7 +35,9 @@ export async function writeBeir(
   if (queries.length === 0) return;
   await writeFile(
     join(folder, 'queries.jsonl'),
-    queries.map(({ id, text, split }) => `${JSON.stringify({ _id: id, text, split })}\n`),
+    queries.map(
+      ({ id, text, split, language, tags }) => `${JSON.stringify({ _id: id, text, split, language, tags })}\n`,
+    ),
   );
   for (const split of new Set(queries.filter(({ judgments }) => judgments.length).map((query) => query.split))) {
     const rows = queries
@@ -72,10 +74,13 @@ export async function writeSpreadsheets(
     createWriteStream(join(folder, 'documents.csv')),
   );
   const rows = queries.flatMap(({ id, text, split, judgments }) =>
-    judgments.map(({ documentId, grade }) => [id, text, documentId, grade, split]),
+    judgments.map(({ documentId, grade, author, reason }) => [id, text, documentId, grade, split, author, reason]),
   );
   await writeFile(
     join(folder, 'judgments.csv'),
-    stringify([['query_id', 'query', 'document_id', 'grade', 'split'], ...rows], { ...options, bom: true }),
+    stringify([['query_id', 'query', 'document_id', 'grade', 'split', 'author', 'reason'], ...rows], {
+      ...options,
+      bom: true,
+    }),
   );
 }

@@ -32,6 +32,13 @@ export const COLUMNS = {
   language: ['language', 'lang'],
 } as const;
 
+/** Columns that say more about a query or a judgment. They are too common as words to mark a header. */
+export const NOTE_COLUMNS = {
+  tags: ['tags', 'tag', 'queryclass', 'category'],
+  author: ['author', 'judge', 'annotator', 'reviewer'],
+  reason: ['reason', 'rationale', 'comment'],
+} as const;
+
 const KNOWN = new Set<string>(Object.values(COLUMNS).flat());
 
 export function isKnownColumn(name: string): boolean {

@@ -12,7 +12,7 @@ import {
 } from '@tandem/contracts';
 import { type DocumentColumns, DocumentMapper } from './documents';
 import type { ImportPlan } from './import-plan';
-import { columnsOf, gradeIn, idOfText, type JudgmentColumns, judgmentRows, JudgmentSet } from './judgments';
+import { columnsOf, gradeIn, idOfText, type JudgmentColumns, judgmentRows, JudgmentSet, notesIn } from './judgments';
 import { readQueries, splitIn, splitNamed } from './queries';
 import { checked, idIn, listed, type Row, textIn } from './rows/row';
 import { badInput } from './text';
@@ -70,7 +70,13 @@ export class ImportReader {
     if (documents.length) yield { documents };
 
     const judgments = this.judgments.all();
-    const queries = [...this.queries.values()].map(({ id, text, split }) => ({ id, text, split }));
+    const queries = [...this.queries.values()].map(({ id, text, split, language, tags }) => ({
+      id,
+      text,
+      split,
+      language,
+      tags,
+    }));
     Object.assign(this.counts, { queries: queries.length, judgments: judgments.length });
     for (const group of inGroupsOf(BATCH.documents, queries)) yield { queries: group };
     for (const group of inGroupsOf(LIMITS.batchItems, judgments)) yield { judgments: group };
@@ -113,7 +119,13 @@ export class ImportReader {
         bringsDocument && !documentId ? idOfText(idIn(row, documentText)) : idIn(row, documentId ?? documentText!);
       const query = await this.judgedQuery(row, columns);
       this.assignSplit(query, this.options.split ?? splitIn(row) ?? splitNamed(basename(path)), row.place);
-      this.judgments.add({ queryId: query, documentId: judged, grade: gradeIn(row, grade), source: row.place });
+      this.judgments.add({
+        queryId: query,
+        documentId: judged,
+        grade: gradeIn(row, grade),
+        ...notesIn(row),
+        source: row.place,
+      });
       if (!bringsDocument) continue;
       // Its other columns may describe the query or the judgment, and differ between the rows of one document.
       const ignored = [queryId, queryText, documentId, grade].filter((name) => name !== undefined);

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { type Grades, type Judgment, judgmentSchema } from '@tandem/contracts';
-import { COLUMNS, isKnownColumn } from './columns';
+import { COLUMNS, isKnownColumn, NOTE_COLUMNS } from './columns';
 import { isJsonOrParquet, rowsOf } from './rows';
-import { checked, findColumn, idIn, listed, type Row, rowOf, textIn } from './rows/row';
+import { checked, findColumn, idIn, listed, noteIn, type Row, rowOf, textIn } from './rows/row';
 import { badInput, linesOf, startOf } from './text';
 
 const HEADERLESS = new Map([
@@ -71,6 +71,10 @@ export function gradeIn(row: Row, column: string): number {
   const grade = text ? Number(text.normalize('NFKC').replace(/,(0{1,2})$/, '.$1')) : NaN;
   if (Number.isInteger(grade)) return grade;
   throw badInput(row.place, `the grade "${text}" is not a whole number.`);
+}
+
+export function notesIn(row: Row): Pick<Judgment, 'author' | 'reason'> {
+  return { author: noteIn(row, NOTE_COLUMNS.author), reason: noteIn(row, NOTE_COLUMNS.reason) };
 }
 
 /** Judgments by query and document. A repeat is harmless, but two grades for one pair are refused. */

@@ -1,7 +1,7 @@
-import { type Query, querySchema, type Split } from '@tandem/contracts';
-import { COLUMNS, isKnownColumn } from './columns';
+import { languageSchema, type Query, querySchema, type Split } from '@tandem/contracts';
+import { COLUMNS, isKnownColumn, NOTE_COLUMNS } from './columns';
 import { isJsonOrParquet, rowsOf } from './rows';
-import { checked, findColumn, idIn, listed, type Row, rowOf, textIn } from './rows/row';
+import { checked, findColumn, idIn, listed, noteIn, type Row, rowOf, textIn } from './rows/row';
 import { badInput, extensionOf, linesOf, startOf } from './text';
 
 /** The split that a word such as `validation`, or a file name such as `qrels.dev.txt`, stands for. */
@@ -15,6 +15,15 @@ export function splitIn(row: Row): Split | undefined {
   const split = splitNamed(name);
   if (name && !split) throw badInput(row.place, `the split "${name}" is not train, dev or test.`);
   return split;
+}
+
+/** A language that is no code, such as "English", still parts the report, as a tag. */
+function labelsIn(row: Row): Pick<Query, 'language' | 'tags'> {
+  const language = noteIn(row, COLUMNS.language);
+  const isCode = languageSchema.safeParse(language).success;
+  const listedTags = noteIn(row, NOTE_COLUMNS.tags)?.split(/[,;|]/) ?? [];
+  const tags = [...listedTags, ...(language && !isCode ? [language] : [])].map((tag) => tag.trim()).filter(Boolean);
+  return { ...(isCode && { language }), ...(tags.length && { tags }) };
 }
 
 /** TREC topics, whose tags need not be closed. The query is the title. */
@@ -64,7 +73,11 @@ export async function readQueries(path: string): Promise<(Query & { place: strin
     if (!columns.text || !cells.has(columns.text))
       throw badInput(place, `none of the columns ${listed(cells.keys())} is the query. Name it "query" or "text".`);
     const id = columns.id ? idIn(row, columns.id) : String(queries.size + 1);
-    const query = checked(querySchema, { id, text: textIn(row, columns.text).trim(), split: splitIn(row) }, place);
+    const query = checked(
+      querySchema,
+      { id, text: textIn(row, columns.text).trim(), split: splitIn(row), ...labelsIn(row) },
+      place,
+    );
     const earlier = queries.get(id);
     if (earlier && earlier.text !== query.text)
       throw badInput(place, `the query "${id}" has other text at ${earlier.place}.`);

@@ -16,7 +16,7 @@ export interface Candidates {
 }
 
 /** A fusion before it is added up: normalised lists and their weights. Explanations read it as it is. */
-export type Blend = Partial<Record<'dense' | 'lexical' | 'fuzzy', { list: Scored[]; weight: number }>>;
+export type Blend = Partial<Record<'dense' | 'lexical' | 'fuzzy' | 'ranker', { list: Scored[]; weight: number }>>;
 
 const LESER_DEPTH = 20;
 

@@ -17,6 +17,8 @@ export interface JobData {
   sharded?: boolean;
   /** What the earlier steps of a run produced, for a shard to read. */
   state?: unknown;
+  /** How far the job had come when it last saved its work. */
+  saved?: unknown;
 }
 
 const RETRIED: JobsOptions = { attempts: 3, backoff: { type: 'exponential', delay: 1000 } };

@@ -1,4 +1,4 @@
-import { aligned, binaryFormat, maxBy } from '@tandem/contracts';
+import { aligned, binaryFormat, dot, maxBy } from '@tandem/contracts';
 import { ALPHAS } from '@tandem/fusion';
 
 /** A trained head as one affine map from a query's vector to a logit for each alpha. */
@@ -10,11 +10,7 @@ export interface AlphaPredictor {
 const format = binaryFormat<AlphaPredictor>('qdap-head', 1);
 
 export function alphaLogits({ matrix, bias }: AlphaPredictor, vector: Float32Array): number[] {
-  return ALPHAS.map((_, bin) => {
-    let logit = bias[bin];
-    for (let i = 0; i < vector.length; i++) logit += matrix[bin * vector.length + i] * vector[i];
-    return logit;
-  });
+  return ALPHAS.map((_, bin) => bias[bin] + dot(vector, matrix, bin * vector.length));
 }
 
 /** The most likely alpha. The distribution is nearly flat, so its mean would always lie near the middle. */

@@ -4,3 +4,7 @@ export * from './indexes';
 export * from './replica';
 export type { Parts } from './retrieval';
 export * from './searcher';
+export * from './ranker-inputs';
+export * from './shared-encoders';
+export * from './audit';
+export * from './suggest';

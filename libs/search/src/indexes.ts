@@ -1,4 +1,4 @@
-import type { Aggregation, Document, Facet, Filter, Scored, Span, TermContribution } from '@tandem/contracts';
+import type { Aggregation, Document, Facet, Filter, Matches, Scored, Span, TermContribution } from '@tandem/contracts';
 import type { FieldMixer } from '@tandem/dense';
 import type { Occurrence, Weighting } from '@tandem/sparse';
 
@@ -18,6 +18,7 @@ export interface LexicalOptions {
 export interface LexicalIndex extends Index<string, LexicalOptions> {
   corrections(query: string, options: LexicalOptions): Promise<{ word: string; term: string }[]>;
   explain(query: string, ids: readonly string[], options: LexicalOptions): Promise<TermContribution[][]>;
+  matches(query: string, ids: readonly string[], options: LexicalOptions): Promise<Matches>;
   /** Where the query's terms stand in texts, each analysed as its document is. */
   occurrences(
     query: string,

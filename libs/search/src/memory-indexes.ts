@@ -1,6 +1,6 @@
 import type { Document, Filter } from '@tandem/contracts';
 import { aggregatorFor, type DenseQuery, type VectorIndex } from '@tandem/dense';
-import { type InvertedIndex, occurrences, type QueryTerm, Scorer } from '@tandem/sparse';
+import { type InvertedIndex, locate, occurrences, type QueryTerm, Scorer } from '@tandem/sparse';
 import { facetOf } from './facets';
 import { compileFilter } from './filter';
 import type { DenseIndex, DenseOptions, LexicalIndex, LexicalOptions } from './indexes';
@@ -43,6 +43,7 @@ export function memoryLexicalIndex(index: InvertedIndex, documentOf: DocumentOf)
       const { scorer, terms } = prepare(query, options);
       return scorer.explain(terms, ids);
     },
+    matches: async (query, ids, options) => locate(index, prepare(query, options).terms, ids),
     async occurrences(query, texts, options) {
       const { terms } = prepare(query, options);
       return texts.map(({ id, text }) =>

@@ -2,6 +2,7 @@ import { byRank, embeddedText, idsOf, type Method, type Scored } from '@tandem/c
 import type { Blend, Candidates } from '@tandem/fusion';
 import { convex, dbsf, dbsfFixed, dbsfPlus, fuzzyScores, leserCandidates, rrf } from '@tandem/fusion';
 import { alphaLogits, type AlphaPredictor, mostLikelyAlpha } from '@tandem/qdap';
+import { learnedRanking } from './learned-ranking';
 import type { Retrieval } from './retrieval';
 
 /** What a method makes of one query. */
@@ -12,6 +13,10 @@ export interface Fusion {
   alpha?: number;
   /** QDAP's logit for each alpha. */
   logits?: number[];
+  /** The blend's order, where the method already has it. */
+  ordered?: Scored[];
+  /** The learned ranker's reasons for a hit. */
+  effects?: (id: string) => Record<string, number>;
 }
 
 type Fuser = (retrieval: Retrieval) => Promise<Fusion[]>;
@@ -81,4 +86,5 @@ export const FUSERS: Record<Method, Fuser> = {
     const { predictor, encoder } = retrieval.parts.qdapL!;
     return predicted(retrieval, predictor, encoder.embedQueries(retrieval.texts));
   },
+  ranker: learnedRanking,
 };

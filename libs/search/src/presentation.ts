@@ -61,7 +61,8 @@ export class Presentation {
     const { dense, lexical, fuzzy } = this.ranking.blend;
     const [features] = await this.denseFeatures([document.id]);
     const [found] = await parts.lexical.occurrences(this.text, [{ id: document.id, text }], lexicalOptions);
-    const denseShare = dense ? dense.weight / (dense.weight + ((lexical ?? fuzzy)?.weight ?? 0)) : 0;
+    const total = (dense?.weight ?? 0) + ((lexical ?? fuzzy)?.weight ?? 0);
+    const denseShare = dense ? (total ? dense.weight / total : 0.5) : 0;
     return bestPassage(text, features?.chunks ?? [], found, denseShare);
   }
 
@@ -77,7 +78,9 @@ export class Presentation {
     const terms = await parts.lexical.explain(this.text, ids, lexicalOptions);
     const features = await this.denseFeatures(ids);
     return ids.map((id, i) => {
-      const [lexical, dense, fuzzy] = (['lexical', 'dense', 'fuzzy'] as const).map((side) => this.side(side, id));
+      const [lexical, dense, fuzzy, ranker] = (['lexical', 'dense', 'fuzzy', 'ranker'] as const).map((side) =>
+        this.side(side, id),
+      );
       const cosines = fields
         .map((field, f) => [field, features[i]?.fields[f]] as const)
         .filter(([, cosine]) => Number.isFinite(cosine));
@@ -86,6 +89,7 @@ export class Presentation {
         lexical: lexical && { ...lexical, terms: terms[i] },
         dense: dense && { ...dense, fields: Object.fromEntries(cosines) },
         fuzzy,
+        ranker: ranker && { ...ranker, features: this.ranking.effects!(id) },
         rerank: before < 0 ? undefined : { score: this.ranking.reranked![before].score, rankBefore: before + 1 },
       };
     });

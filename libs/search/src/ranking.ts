@@ -1,6 +1,6 @@
 import {
-  byRank,
   embeddedText,
+  followedBy,
   idsOf,
   type Method,
   type RankingOptions,
@@ -41,19 +41,20 @@ async function rerank(
   const ids = idsOf(hits.slice(0, depth));
   const texts = (await documents(ids)).map((document) => (document ? embeddedText(document, fields) : ''));
   const reranked = (await (await reranker()).scores(text, texts)).map((score, i) => ({ id: ids[i], score }));
-  const head = reranked.toSorted(byRank);
-  return {
-    reranked,
-    hits: [...head, ...hits.slice(depth).map(({ id }, i) => ({ id, score: head.at(-1)!.score - 1 - i }))],
-  };
+  return { reranked, hits: followedBy(reranked, hits.slice(depth)) };
 }
 
-/** A query's way from text to order: retrieve, fuse by the method, collapse, rerank. */
+/** A query's way from text to order: retrieve, fuse by the method, and finish. */
 export async function rank(retrieval: Retrieval, method: Method): Promise<Ranking[]> {
+  return finish(retrieval, await FUSERS[method](retrieval));
+}
+
+/** Adds up each blend, collapses groups and reranks. */
+export async function finish(retrieval: Retrieval, fusions: Fusion[]): Promise<Ranking[]> {
   const { options, texts } = retrieval;
   const rankings: Ranking[] = [];
-  for (const [i, fusion] of (await FUSERS[method](retrieval)).entries()) {
-    const fused = rankBlend(fusion.blend);
+  for (const [i, fusion] of fusions.entries()) {
+    const fused = fusion.ordered ?? rankBlend(fusion.blend);
     const hits = options.collapse ? await collapse(retrieval, fused) : fused;
     rankings.push({
       ...fusion,

@@ -1,5 +1,7 @@
 import type { Change, CollectionSource, Document, EncoderSpec, LexicalSpec, ReleaseSpec } from '@tandem/contracts';
+import { fieldNames } from '@tandem/contracts';
 import { decodeMixer, type Encoder } from '@tandem/dense';
+import { decodeRanker, JudgmentMemory } from '@tandem/fusion';
 import { decodePredictor } from '@tandem/qdap';
 import { InvertedIndex } from '@tandem/sparse';
 import { FollowedVectors } from './followed-vectors';
@@ -30,11 +32,14 @@ export class Replica {
   ) {}
 
   /** Starts from the saved inverted index. One that cannot be read is rebuilt, since it is only derived. */
-  static async open(source: CollectionSource, { fields, language }: LexicalSpec, seq: number): Promise<Replica> {
-    const names = fields.map(({ name }) => name);
+  static async open(source: CollectionSource, lexical: LexicalSpec, seq: number): Promise<Replica> {
     const saved = await source.savedIndex();
     const load = async (from?: typeof saved): Promise<Replica> => {
-      const index = await InvertedIndex.open(names, language, from && (await source.artifacts.get(from.artifact)));
+      const index = await InvertedIndex.open(
+        fieldNames({ lexical }),
+        lexical.language,
+        from && (await source.artifacts.get(from.artifact)),
+      );
       return new Replica(source, index, from?.seq ?? 0);
     };
     const replica = await load(saved).catch((error: Error) => {
@@ -58,6 +63,16 @@ export class Replica {
 
   document(id: string): Document | undefined {
     return this.entries.get(id)?.document;
+  }
+
+  ids(): string[] {
+    return [...this.entries.keys()];
+  }
+
+  /** The language that a document is analysed in. */
+  languageOf(id: string): string | undefined {
+    const ordinal = this.lexical.ordinals.get(id);
+    return ordinal === undefined ? undefined : this.lexical.languageAt(ordinal).code;
   }
 
   /** What a document has in common with its copies and with the other members of its group. */
@@ -114,6 +129,11 @@ export class Replica {
           linear: decodeMixer(await artifacts.get(linear)),
           attention: decodeMixer(await artifacts.get(attention)),
         };
+      }
+      if (spec.ranker) {
+        const { model, memory } = spec.ranker;
+        const remembered = memory ? JudgmentMemory.decode(await artifacts.get(memory)) : undefined;
+        parts.ranker = decodeRanker(await artifacts.get(model), remembered);
       }
       if (spec.qdapS) parts.qdapS = decodePredictor(await artifacts.get(spec.qdapS.head));
       if (spec.qdapL) {

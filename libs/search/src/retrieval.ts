@@ -1,6 +1,6 @@
-import { idsOf, type RankingOptions, type ReleaseSpec, type Scored, TandemError } from '@tandem/contracts';
+import { fieldNames, idsOf, type RankingOptions, type ReleaseSpec, type Scored, TandemError } from '@tandem/contracts';
 import type { CrossEncoder, Encoder, FieldMixer } from '@tandem/dense';
-import type { Candidates } from '@tandem/fusion';
+import type { Candidates, Ranker } from '@tandem/fusion';
 import type { AlphaPredictor } from '@tandem/qdap';
 import type { Weighting } from '@tandem/sparse';
 import type { DenseIndex, DenseOptions, DocumentLookUp, LexicalIndex, LexicalOptions } from './indexes';
@@ -16,7 +16,13 @@ export interface Parts {
   mixers?: Record<'linear' | 'attention', FieldMixer>;
   qdapS?: AlphaPredictor;
   qdapL?: { encoder: Encoder; predictor: AlphaPredictor };
+  ranker?: Ranker;
   reranker?: () => Promise<CrossEncoder>;
+}
+
+export interface RetrievalOptions extends RankingOptions {
+  /** The queries are being scored or trained on, so judgment memory must leave them out. */
+  isJudged?: boolean;
 }
 
 function once<T>(work: () => Promise<T>): () => Promise<T> {
@@ -24,8 +30,8 @@ function once<T>(work: () => Promise<T>): () => Promise<T> {
   return () => (result ??= work());
 }
 
-export function requireFields({ lexical }: ReleaseSpec, names: readonly string[]): void {
-  const known = lexical.fields.map(({ name }) => name);
+export function requireFields(spec: ReleaseSpec, names: readonly string[]): void {
+  const known = fieldNames(spec);
   const unknown = names.find((name) => !known.includes(name));
   if (unknown !== undefined)
     throw new TandemError('BAD_REQUEST', `There is no field "${unknown}". The fields are ${known.join(', ')}.`);
@@ -52,7 +58,7 @@ export class Retrieval {
     readonly spec: ReleaseSpec,
     readonly parts: Parts,
     readonly texts: readonly string[],
-    readonly options: RankingOptions,
+    readonly options: RetrievalOptions,
   ) {
     const { aggregation = spec.aggregation, filter, typos = true } = options;
     if (aggregation !== 'concat' && !spec.encoder?.fieldVectors) {
@@ -61,7 +67,7 @@ export class Retrieval {
     }
     if (aggregation === 'attention' && !parts.mixers)
       throw new TandemError('PRECONDITION_FAILED', 'The aggregation attention is learned by a tuning run.');
-    this.fields = spec.lexical.fields.map(({ name }) => name);
+    this.fields = fieldNames(spec);
     this.lexicalOptions = { weighting: weightingOf(spec, options.fieldWeights), typos, filter };
     this.denseOptions = {
       aggregation,
@@ -78,7 +84,8 @@ export class Retrieval {
   );
 
   readonly denseTop = once(async (): Promise<Scored[][]> => {
-    const lists = await this.parts.dense!.index.topK(
+    if (!this.parts.dense) return this.texts.map(() => []);
+    const lists = await this.parts.dense.index.topK(
       await this.vectors(),
       this.options.depth ?? DEFAULT_DEPTH,
       this.denseOptions,
@@ -87,25 +94,51 @@ export class Retrieval {
     return lists.map((list, i) => (this.texts[i].trim() ? list : []));
   });
 
-  readonly candidates = once(() => this.candidatesWith([]));
-
-  /** Each side's best documents, and both true scores for their union and for any ids in `extra`. */
-  async candidatesWith(extra: readonly (readonly string[])[]): Promise<Candidates[]> {
-    const [denseTop, lexicalTop] = await Promise.all([this.denseTop(), this.lexicalTop()]);
-    const unions = this.texts.map((_, i) => [
-      ...new Set([...idsOf(denseTop[i]), ...idsOf(lexicalTop[i]), ...(extra[i] ?? [])]),
+  /** Each side's best documents, and both true scores for their union. Without a model, the dense side is empty. */
+  readonly candidates = once(async (): Promise<Candidates[]> => {
+    const [dense, lexical] = await Promise.all([this.denseTop(), this.lexicalTop()]);
+    const lacking = (own: Scored[], other: Scored[]): string[] => {
+      const known = new Set(idsOf(own));
+      return idsOf(other).filter((id) => !known.has(id));
+    };
+    const [denseScores, lexicalScores] = await Promise.all([
+      this.denseScores(
+        [...this.texts.keys()],
+        dense.map((top, i) => lacking(top, lexical[i])),
+      ),
+      this.parts.lexical.scores(
+        this.texts,
+        lexical.map((top, i) => lacking(top, dense[i])),
+        this.lexicalOptions,
+      ),
     ]);
-    const [dense, lexical] = await Promise.all([
-      this.denseScores(unions),
-      this.parts.lexical.scores(this.texts, unions, this.lexicalOptions),
-    ]);
-    return unions.map((_, i) => ({
-      dense: { top: denseTop[i], union: dense[i] },
-      lexical: { top: lexicalTop[i], union: lexical[i] },
+    return this.texts.map((_, i) => ({
+      dense: { top: dense[i], union: dense[i].concat(denseScores[i]) },
+      lexical: { top: lexical[i], union: lexical[i].concat(lexicalScores[i]) },
     }));
+  });
+
+  /** One query's candidates, with both scores for some more documents. */
+  async widened(position: number, ids: readonly string[]): Promise<Candidates> {
+    const { dense, lexical } = (await this.candidates())[position];
+    const added = ids.filter((id) => !lexical.union.some((hit) => hit.id === id));
+    const [[denseScores], [lexicalScores]] = await Promise.all([
+      this.denseScores([position], [added]),
+      this.parts.lexical.scores([this.texts[position]], [added], this.lexicalOptions),
+    ]);
+    return {
+      dense: { top: dense.top, union: dense.union.concat(denseScores) },
+      lexical: { top: lexical.top, union: lexical.union.concat(lexicalScores) },
+    };
   }
 
-  private async denseScores(ids: string[][]): Promise<Scored[][]> {
-    return this.parts.dense!.index.scores(await this.vectors(), ids, this.denseOptions);
+  private async denseScores(positions: number[], ids: string[][]): Promise<Scored[][]> {
+    if (!this.parts.dense) return ids.map(() => []);
+    const vectors = await this.vectors();
+    return this.parts.dense.index.scores(
+      positions.map((i) => vectors[i]),
+      ids,
+      this.denseOptions,
+    );
   }
 }

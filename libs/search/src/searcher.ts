@@ -1,9 +1,9 @@
-import type { Method, RankingOptions, ReleaseSpec, SearchOptions, SearchResult } from '@tandem/contracts';
+import type { Method, ReleaseSpec, SearchOptions, SearchResult } from '@tandem/contracts';
 import { METHODS, TandemError } from '@tandem/contracts';
 import { softmax } from '@tandem/qdap';
 import { Presentation } from './presentation';
 import { rank } from './ranking';
-import { DEFAULT_DEPTH, type Parts, Retrieval } from './retrieval';
+import { DEFAULT_DEPTH, type Parts, Retrieval, type RetrievalOptions } from './retrieval';
 
 const DEFAULT_FACET_SIZE = 20;
 
@@ -15,8 +15,12 @@ export class Searcher {
     readonly spec: ReleaseSpec,
     readonly parts: Parts,
   ) {
-    const lacks: Partial<Record<Method, boolean>> = { 'qdap-s': !parts.qdapS, 'qdap-l': !parts.qdapL };
-    this.methods = parts.dense ? METHODS.filter((method) => !lacks[method]) : ['bm25'];
+    const lacks: Partial<Record<Method, boolean>> = {
+      'qdap-s': !parts.qdapS,
+      'qdap-l': !parts.qdapL,
+      ranker: !parts.ranker,
+    };
+    this.methods = (parts.dense ? METHODS : (['bm25', 'ranker'] as const)).filter((method) => !lacks[method]);
   }
 
   async search(texts: readonly string[], options: SearchOptions): Promise<SearchResult[]> {
@@ -45,12 +49,13 @@ export class Searcher {
   }
 
   /** Begins a batch of queries that `methods` are to rank. */
-  retrieve(texts: readonly string[], methods: readonly Method[], options: RankingOptions = {}): Retrieval {
+  retrieve(texts: readonly string[], methods: readonly Method[], options: RetrievalOptions = {}): Retrieval {
     const lacking = methods.find((method) => !this.methods.includes(method));
     if (!lacking) return new Retrieval(this.spec, this.parts, texts, options);
-    const cause = this.parts.dense
-      ? 'a tuning run fits it, and this release was not made by one'
-      : 'the collection has no model';
+    const cause =
+      this.parts.dense || lacking === 'ranker'
+        ? 'a tuning run on judgments fits it, and this release was not made by one'
+        : 'the collection has no model';
     throw new TandemError('PRECONDITION_FAILED', `The method ${lacking} is not available: ${cause}.`);
   }
 

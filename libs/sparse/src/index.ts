@@ -4,3 +4,4 @@ export * from './inverted-index';
 export * from './occurrences';
 export * from './scorer';
 export { contentTerms } from './language';
+export * from './locate';

@@ -1,5 +1,6 @@
-import { aligned, binaryFormat, type Document, embeddedText, fieldText } from '@tandem/contracts';
+import { aligned, binaryFormat, type Document, embeddedText, fieldText, sum } from '@tandem/contracts';
 import { type Detector, loadDetector, UNDETERMINED } from './detect-language';
+import { ForwardIndex } from './forward-index';
 import { Language } from './language';
 import { Postings, type StoredPostings } from './postings';
 import { forEachToken } from './tokens';
@@ -9,6 +10,7 @@ interface StoredIndex {
   languages: string[];
   fieldLengths: Uint32Array;
   postings: StoredPostings;
+  words: Uint32Array;
 }
 
 /** The live documents of one language: how many, and each field's length over all of them. */
@@ -17,7 +19,7 @@ export interface Totals {
   lengths: number[];
 }
 
-const format = binaryFormat<StoredIndex>('inverted-index', 1);
+const format = binaryFormat<StoredIndex>('inverted-index', 2);
 const MIN_DEAD_TO_COMPACT = 64;
 
 /**
@@ -31,6 +33,7 @@ export class InvertedIndex {
   /** By ordinal, then field. Stop words and codes are indexed, but add no length. */
   fieldLengths: number[] = [];
   postings = new Postings();
+  forward = new ForwardIndex();
   readonly totals = new Map<Language, Totals>();
   /** Changes with every write, so that what was derived from the index can be dropped. */
   version = 0;
@@ -59,11 +62,14 @@ export class InvertedIndex {
       let length = 0;
       forEachToken(text, (kind, start, end) => {
         const { key, isStop } = language.term(kind, text.slice(start, end));
-        this.postings.count(key, ordinal, field);
-        if (kind !== 'code' && !isStop) length++;
+        const term = this.postings.count(key, ordinal, field);
+        if (kind === 'code' || isStop) return;
+        this.forward.append(term);
+        length++;
       });
       this.fieldLengths.push(length);
     });
+    this.forward.endDocument();
     this.tally(ordinal, 1);
   }
 
@@ -101,20 +107,26 @@ export class InvertedIndex {
     const live = [...this.ordinals.values()];
     const renumbered = new Int32Array(this.ids.length).fill(-1);
     live.forEach((ordinal, i) => (renumbered[ordinal] = i));
+    const { postings, numbers } = this.postings.packed(renumbered);
     return {
       ids: [...this.ordinals.keys()],
       languages: live.map((ordinal) => this.languages[ordinal].code),
       fieldLengths: Uint32Array.from(live.flatMap((ordinal) => this.lengthsAt(ordinal))),
-      postings: this.postings.packed(renumbered),
+      postings,
+      words: this.forward.packed(live, numbers),
     };
   }
 
-  private restore({ ids, languages, fieldLengths, postings }: StoredIndex): void {
+  private restore({ ids, languages, fieldLengths, postings, words }: StoredIndex): void {
     this.ids = ids;
     this.ordinals = new Map(ids.map((id, ordinal) => [id, ordinal]));
     this.languages = languages.map((code) => Language.of(code));
     this.fieldLengths = [...new Uint32Array(aligned(fieldLengths))];
     this.postings = Postings.load(postings);
+    this.forward = ForwardIndex.load(
+      words,
+      ids.map((_, ordinal) => sum(this.lengthsAt(ordinal))),
+    );
     this.totals.clear();
     ids.forEach((_, ordinal) => this.tally(ordinal, 1));
   }

@@ -42,20 +42,25 @@ export class Postings {
     return postings;
   }
 
-  /** Counts one occurrence. Documents, and the fields of each, must come in order. */
-  count(term: string, ordinal: number, field: number): void {
+  /** Counts one occurrence, and returns the term's number. Documents, and the fields of each, must come in order. */
+  count(term: string, ordinal: number, field: number): number {
     const number = this.numbers.get(term) ?? this.register(term, 0);
     const length = this.lengths[number];
     const last = this.starts[number] + length - 2;
     if (length && this.words[last] === ordinal && this.words[last + 1] >>> FIELD_SHIFT === field) {
       this.words[last + 1]++;
-      return;
+      return number;
     }
     if (length === this.capacities[number]) this.relocate(number);
     const at = this.starts[number] + length;
     this.words[at] = ordinal;
     this.words[at + 1] = (field << FIELD_SHIFT) | 1;
     this.lengths[number] += 2;
+    return number;
+  }
+
+  numberOf(term: string): number | undefined {
+    return this.numbers.get(term);
   }
 
   /** Valid until the next write. */
@@ -65,13 +70,14 @@ export class Postings {
     return this.words.subarray(this.starts[number], this.starts[number] + this.lengths[number]);
   }
 
-  /** A copy without slack, with each ordinal replaced by its entry in `renumbered`, or dropped where that is -1. */
-  packed(renumbered: Int32Array): StoredPostings {
+  /** A copy without slack, with each ordinal replaced by its entry in `renumbered`, or dropped where that is -1. `numbers` has each term's new number. */
+  packed(renumbered: Int32Array): { postings: StoredPostings; numbers: Uint32Array } {
+    const numbers = new Uint32Array(this.terms.length);
     const terms: string[] = [];
     const lengths: number[] = [];
     const words = new Uint32Array(this.lengths.reduce((a, b) => a + b, 0));
     let end = 0;
-    for (const term of this.numbers.keys()) {
+    for (const [term, number] of this.numbers) {
       const list = this.of(term)!;
       const start = end;
       for (let i = 0; i < list.length; i += 2) {
@@ -80,10 +86,10 @@ export class Postings {
         words[end++] = list[i + 1];
       }
       if (end === start) continue;
-      terms.push(term);
+      numbers[number] = terms.push(term) - 1;
       lengths.push(end - start);
     }
-    return { terms, lengths: Uint32Array.from(lengths), words: words.subarray(0, end) };
+    return { postings: { terms, lengths: Uint32Array.from(lengths), words: words.subarray(0, end) }, numbers };
   }
 
   private register(term: string, length: number): number {

@@ -1,4 +1,4 @@
-import { type Scored, sum, type TermContribution, TopK } from '@tandem/contracts';
+import { LIMITS, type Scored, sum, type TermContribution, TopK } from '@tandem/contracts';
 import { idf, saturate } from './bm25';
 import { forEachFrequency, type Impacts, impactsOf, type Weighting } from './impacts';
 import type { InvertedIndex } from './inverted-index';
@@ -19,6 +19,8 @@ export interface QueryTerm {
   term: string;
   weight: number;
   isCorrection: boolean;
+  /** Its place among the query's words. A code has none. */
+  position?: number;
 }
 
 const NOTHING: Impacts = { ordinals: new Uint32Array(), values: new Float32Array() };
@@ -26,8 +28,10 @@ const NOTHING: Impacts = { ordinals: new Uint32Array(), values: new Float32Array
 /** Scores queries against an index under one weighting. A term's impacts are computed once between writes. */
 export class Scorer {
   private readonly cache = new Map<string, Impacts>();
-  /** A search asks about one query several times in a row, and a correction is dear. */
-  private last?: { query: string; typos: boolean; version: number; terms: QueryTerm[] };
+  /** A search asks about its queries several times, and a correction is dear. */
+  private readonly analysed = new Map<string, QueryTerm[]>();
+  /** The terms whose scores the accumulator holds. */
+  private accumulated?: readonly QueryTerm[];
   private version = -1;
   private accumulator = new Float64Array(0);
 
@@ -37,11 +41,11 @@ export class Scorer {
   ) {}
 
   terms(query: string, { typos }: { typos: boolean }): QueryTerm[] {
-    const { version } = this.index;
-    if (this.last?.query !== query || this.last.typos !== typos || this.last.version !== version) {
-      this.last = { query, typos, version, terms: this.analyse(query, typos) };
-    }
-    return this.last.terms;
+    this.forgetIfWritten();
+    const key = `${typos} ${query}`;
+    if (this.analysed.size > LIMITS.batchQueries) this.analysed.clear();
+    if (!this.analysed.has(key)) this.analysed.set(key, this.analyse(query, typos));
+    return this.analysed.get(key)!;
   }
 
   /**
@@ -56,10 +60,11 @@ export class Scorer {
       tokens.every(({ kind, word }) => language.term(kind, word).isStop);
     const keeping = new Set(languages.filter(keepsStops));
     const dfOf = (key: string): number => this.impacts(key).ordinals.length;
-    let corrections = 0;
+    let [corrections, places] = [0, 0];
     return tokens.flatMap(({ kind, word }) => {
       let forms = languages.map((language) => ({ language, ...language.term(kind, word) }));
       if (forms.every(({ language, isStop }) => isStop && !keeping.has(language))) return [];
+      const position = kind === 'code' ? undefined : places++;
       const isUnknown = forms.every(({ key, isStop }) => !isStop && dfOf(key) === 0);
       const isCorrection = typos && kind === 'word' && isUnknown && corrections++ < MAX_CORRECTIONS;
       if (isCorrection)
@@ -71,7 +76,14 @@ export class Scorer {
         idf(this.index.ordinals.size, sum(forms.map(({ key }) => dfOf(key)))) * (isCorrection ? CORRECTION_WEIGHT : 1);
       return forms
         .filter(({ language, key, isStop }) => dfOf(key) > 0 && (!isStop || keeping.has(language)))
-        .map(({ language, key }) => ({ word, key, term: key.slice(language.prefix.length), weight, isCorrection }));
+        .map(({ language, key }) => ({
+          word,
+          key,
+          term: key.slice(language.prefix.length),
+          weight,
+          isCorrection,
+          position,
+        }));
     });
   }
 
@@ -120,6 +132,9 @@ export class Scorer {
 
   /** Adds up impacts a term at a time. The result is reused by the next call. */
   private scoreAll(terms: readonly QueryTerm[]): Float64Array {
+    this.forgetIfWritten();
+    if (this.accumulated === terms) return this.accumulator;
+    this.accumulated = terms;
     const { length } = this.index.ids;
     if (this.accumulator.length < length) this.accumulator = new Float64Array(Math.ceil(length * 1.25));
     const totals = this.accumulator.fill(0);
@@ -130,9 +145,15 @@ export class Scorer {
     return totals;
   }
 
-  private impacts(key: string): Impacts {
-    if (this.version !== this.index.version) this.cache.clear();
+  private forgetIfWritten(): void {
+    if (this.version === this.index.version) return;
     this.version = this.index.version;
+    this.cache.clear();
+    this.analysed.clear();
+    this.accumulated = undefined;
+  }
+
+  private impacts(key: string): Impacts {
     let impacts = this.cache.get(key);
     if (!impacts && this.index.postings.of(key))
       this.cache.set(key, (impacts = impactsOf(this.index, this.weighting, key)));

@@ -8,9 +8,11 @@ export interface Collection {
   /** The live release's number. */
   live: number;
   history: number[];
+  /** How long searches are logged for. Null where they are not. */
+  logDays: number | null;
 }
 
-const COLUMNS = { id: true, name: true, seq: true, live: true, history: true };
+const COLUMNS = { id: true, name: true, seq: true, live: true, history: true, logDays: true };
 
 export async function specOf(tx: Transaction, collectionId: number, number: number): Promise<ReleaseSpec> {
   const release = await tx.release.findUnique({
@@ -24,7 +26,7 @@ export async function specOf(tx: Transaction, collectionId: number, number: numb
 /** Takes the collection's write lock until the transaction ends, and returns the collection as it then stands. */
 export async function lockCollection(tx: Transaction, id: number): Promise<Collection> {
   const [collection] = await tx.$queryRaw<Collection[]>`
-    SELECT id, name, seq, live, history FROM "Collection" WHERE id = ${id} FOR NO KEY UPDATE`;
+    SELECT id, name, seq, live, history, "logDays" FROM "Collection" WHERE id = ${id} FOR NO KEY UPDATE`;
   if (!collection) throw new TandemError('NOT_FOUND', 'The collection has been deleted.');
   return collection;
 }

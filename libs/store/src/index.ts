@@ -1,4 +1,4 @@
-export { FolderArtifacts } from './artifacts';
+export { folderFiles, StoredArtifacts } from './artifacts';
 export { openPrivateDatabase } from './cluster/private-database';
 export type { Collection } from './collections';
 export * from './embedding-progress';
@@ -8,3 +8,7 @@ export type { Run } from './runs';
 export * from './store';
 export { type Shard, textKey, type VectorSpace } from './vector-spaces';
 export * from './source';
+export * from './language-model';
+export type { StoredQuery } from './judgments';
+export type { StoredKey } from './keys';
+export type { LogEntry } from './query-log';

@@ -1,14 +1,16 @@
-import type { ReleaseSpec, Report, RunProgress, RunSettings, RunStatus } from '@tandem/contracts';
+import type { ReleaseSpec, Report, RunDetails, RunProgress, RunSettings, RunStatus } from '@tandem/contracts';
 import { TandemError } from '@tandem/contracts';
 import { lockCollection } from './collections';
 import { type Database, LONG_TRANSACTION } from './database';
 import type { Prisma, Run as Row } from './generated/client';
+import { pruneReleases } from './pruning';
 import { switchLive } from './releases';
 
-export interface Run extends Omit<Row, 'status' | 'settings' | 'progress'> {
+export interface Run extends Omit<Row, 'status' | 'settings' | 'progress' | 'details'> {
   status: RunStatus;
   settings: RunSettings;
   progress: RunProgress | null;
+  details: RunDetails;
 }
 
 export interface Outcome {
@@ -56,11 +58,16 @@ export class Runs {
     return this.change(id, { status: 'running', progress: { ...progress }, estimateMs });
   }
 
+  async note(id: number, details: RunDetails): Promise<void> {
+    await this.database
+      .$executeRaw`UPDATE "Run" SET details = details || ${JSON.stringify(details)}::jsonb WHERE id = ${id}`;
+  }
+
   end(id: number, status: 'failed' | 'cancelled', message?: string): Promise<boolean> {
     return this.change(id, { status, message });
   }
 
-  /** Makes the release, perhaps promotes it, and ends the run, all at once. A run that has ended publishes nothing. */
+  /** Makes the release, perhaps promotes it, prunes the others and ends the run, all at once. An ended run does nothing. */
   async publish({ id, collectionId }: Run, outcome: Outcome): Promise<void> {
     await this.database.$transaction(async (tx) => {
       const collection = await lockCollection(tx, collectionId);
@@ -72,6 +79,7 @@ export class Runs {
         data: { collectionId, number, spec: outcome.spec, report: outcome.report as unknown as Prisma.InputJsonValue },
       });
       if (decision.promoted) await switchLive(tx, collection, number, [...collection.history, collection.live]);
+      await pruneReleases(tx, collectionId);
     }, LONG_TRANSACTION);
   }
 

@@ -1,27 +1,34 @@
 import { PrismaPg } from '@prisma/adapter-pg';
-import { type Artifacts, messageOf, type Services, TandemError } from '@tandem/contracts';
+import { messageOf, type Services, TandemError } from '@tandem/contracts';
 import pg from 'pg';
-import { FolderArtifacts } from './artifacts';
+import { folderFiles, StoredArtifacts } from './artifacts';
 import { Collections } from './collections';
 import { Documents } from './documents';
 import { PrismaClient } from './generated/client';
 import { Imports } from './imports';
 import { Judgments } from './judgments';
+import { Keys } from './keys';
 import { migrate } from './migrate';
+import { collectArtifacts } from './pruning';
+import { QueryLog } from './query-log';
 import { Releases } from './releases';
 import { Runs } from './runs';
 import { VectorSpaces } from './vector-spaces';
 
 export interface Store {
   installation: string;
-  artifacts: Artifacts;
+  artifacts: StoredArtifacts;
   collections: Collections;
   documents: Documents;
   imports: Imports;
   judgments: Judgments;
+  keys: Keys;
+  log: QueryLog;
   releases: Releases;
   runs: Runs;
   spaces: VectorSpaces;
+  /** Deletes the artifacts that nothing uses any more. */
+  collectArtifacts: () => Promise<void>;
   close(): Promise<void>;
 }
 
@@ -37,16 +44,22 @@ export async function openStore(options: Services): Promise<Store> {
   await migrate(client).finally(() => client.end());
   const database = new PrismaClient({ adapter: new PrismaPg({ connectionString: options.databaseUrl, max: 8 }) });
   await database.installation.createMany({ data: {}, skipDuplicates: true });
+  const installation = (await database.installation.findFirstOrThrow()).id;
+  const artifacts = new StoredArtifacts(folderFiles(options.artifactsFolder));
+  await artifacts.claim(installation);
   return {
-    installation: (await database.installation.findFirstOrThrow()).id,
-    artifacts: new FolderArtifacts(options.artifactsFolder),
+    installation,
+    artifacts,
     collections: new Collections(database),
     documents: new Documents(database),
     imports: new Imports(database),
     judgments: new Judgments(database),
+    keys: new Keys(database),
+    log: new QueryLog(database),
     releases: new Releases(database),
     runs: new Runs(database),
     spaces: new VectorSpaces(database),
+    collectArtifacts: () => collectArtifacts(database, artifacts, installation),
     close: () => database.$disconnect(),
   };
 }

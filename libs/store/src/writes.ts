@@ -1,5 +1,5 @@
 import type { Batch, Document, Judgment, Query } from '@tandem/contracts';
-import { embeddedTexts, idsOf, TandemError } from '@tandem/contracts';
+import { embeddedTexts, fieldNames, idsOf, TandemError } from '@tandem/contracts';
 import { lockCollection, specOf } from './collections';
 import type { Transaction } from './database';
 import { textKey, wantVectors } from './vector-spaces';
@@ -11,6 +11,8 @@ export interface Write extends Partial<Batch> {
 export interface WriteOptions {
   /** Keeps judgments whose document is not in the collection. They count as misses. */
   allowAbsent?: boolean;
+  /** Who made the judgments that name nobody. */
+  author?: string;
 }
 
 function refuseRepeats(kind: string, ids: readonly string[]): void {
@@ -48,21 +50,23 @@ async function putDocuments(
     WHERE "Document".body IS DISTINCT FROM excluded.body`;
 }
 
-/** A query that is sent again without a split keeps the one it has. */
+/** A query that is sent again without a split, language or tags keeps those it has. */
 async function putQueries(tx: Transaction, collectionId: number, queries: Query[]): Promise<void> {
   refuseRepeats('query', idsOf(queries));
   await tx.$executeRaw`
-    INSERT INTO "Query" ("collectionId", id, text, split)
-    SELECT ${collectionId}, * FROM unnest(
-      ${idsOf(queries)}::text[], ${queries.map(({ text }) => text)}::text[], ${queries.map(({ split }) => split ?? null)}::text[])
-    ON CONFLICT ("collectionId", id) DO UPDATE SET text = excluded.text, split = coalesce(excluded.split, "Query".split)`;
+    INSERT INTO "Query" AS q ("collectionId", id, text, split, language, tags)
+    SELECT ${collectionId}, * FROM json_to_recordset(${JSON.stringify(queries)}::json)
+      AS given (id text, text text, split text, language text, tags text[])
+    ON CONFLICT ("collectionId", id) DO UPDATE SET text = excluded.text, split = coalesce(excluded.split, q.split),
+      language = coalesce(excluded.language, q.language), tags = coalesce(excluded.tags, q.tags)`;
 }
 
+/** A judgment that is sent again as it is, with no author or reason, keeps those it has. */
 async function putJudgments(
   tx: Transaction,
   collectionId: number,
   judgments: Judgment[],
-  { allowAbsent }: WriteOptions,
+  { allowAbsent, author }: WriteOptions,
 ): Promise<void> {
   refuseRepeats(
     'judgment',
@@ -87,9 +91,14 @@ async function putJudgments(
     }
   }
   await tx.$executeRaw`
-    INSERT INTO "Judgment" ("collectionId", "queryId", "documentId", grade)
-    SELECT ${collectionId}, * FROM unnest(${queryIds}::text[], ${documentIds}::text[], ${judgments.map(({ grade }) => grade)}::int[])
-    ON CONFLICT ("collectionId", "queryId", "documentId") DO UPDATE SET grade = excluded.grade`;
+    WITH given AS (
+      SELECT * FROM json_to_recordset(${JSON.stringify(judgments, ['queryId', 'documentId', 'grade', 'author', 'reason'])}::json)
+        AS given ("queryId" text, "documentId" text, grade int, author text, reason text))
+    INSERT INTO "Judgment" AS j ("collectionId", "queryId", "documentId", grade, author, reason)
+    SELECT ${collectionId}, "queryId", "documentId", grade, coalesce(author, ${author ?? null}), reason FROM given
+    ON CONFLICT ("collectionId", "queryId", "documentId") DO UPDATE
+      SET grade = excluded.grade, author = excluded.author, reason = excluded.reason
+      WHERE j.grade <> excluded.grade OR excluded.reason IS NOT NULL OR excluded.author IS DISTINCT FROM ${author ?? null}`;
 }
 
 /** Applies writes under one sequence number, asks trainers for the new vectors, and returns that number. */
@@ -100,8 +109,8 @@ export async function applyWrites(
   options: WriteOptions = {},
 ): Promise<number> {
   const collection = await lockCollection(tx, collectionId);
-  const { lexical, encoder } = await specOf(tx, collectionId, collection.live);
-  const fields = lexical.fields.map(({ name }) => name);
+  const { encoder, ...spec } = await specOf(tx, collectionId, collection.live);
+  const fields = fieldNames(spec);
   const seq = collection.seq + 1;
   let changed = 0;
   for await (const { documents, queries, judgments, deletedIds } of writes) {

@@ -2,7 +2,7 @@ import { type EncoderSpec, type Grades, idsOf, mean } from '@tandem/contracts';
 import { aggregatorFor, type Checkpoint, Encoder, segmentOf, VectorIndex } from '@tandem/dense';
 import { ndcgAt10 } from '@tandem/evaluation';
 
-/** Dev queries with the documents that compete for them: a small stand-in for the corpus. */
+/** Held-out queries with the documents that compete for them: a small stand-in for the corpus. */
 export interface Pool {
   queries: { text: string; grades: Grades }[];
   documents: { id: string; text: string }[];

@@ -1,11 +1,20 @@
-import { type Device, type Random, seededRandom, shuffled } from '@tandem/compute';
-import { inGroupsOf, type RunSettings, type TrainingReport } from '@tandem/contracts';
+import { type Device, type OptimiserState, type Random, seededRandom, shuffled } from '@tandem/compute';
+import { inGroupsOf, maxBy, type RunSettings, type TrainingReport } from '@tandem/contracts';
 import type { Checkpoint, Tokens, Weights } from '@tandem/dense';
 import { contrastiveBatch, contrastiveObjective, type Example } from './contrastive';
 import { EncoderTrainer } from './encoder/encoder-trainer';
 import { Schedule } from './schedule';
 
 const CHECKPOINTS = 2;
+/** Training is saved this often, or more often in a short budget. */
+const SAVE = { everyMs: 60_000, times: 6 };
+
+/** Where training stands. */
+export interface Standing extends Pick<TrainingReport, 'steps' | 'pairsPerSecond' | 'checkpoints' | 'keptStep'> {
+  spentMs: number;
+  /** The pairs so far, and the time that their steps took. */
+  stepping: { pairs: number; ms: number };
+}
 
 export interface FineTuneOptions {
   device: Device;
@@ -13,15 +22,15 @@ export interface FineTuneOptions {
   examples: readonly Example[];
   settings: RunSettings;
   budgetMs: number;
-  /** Scores weights on dev. */
+  /** Scores weights on held-out queries. */
   score: (weights: Weights) => Promise<number>;
+  /** Called with each checkpoint that beats the start and all before it. */
+  keep: (weights: Weights) => Promise<void>;
   /** Called after each step. Throwing stops the run. */
-  onStep: (progress: { step: number; fraction: number; loss: number }) => Promise<void>;
-}
-
-export interface FineTuned extends Pick<TrainingReport, 'steps' | 'pairsPerSecond' | 'checkpoints' | 'keptStep'> {
-  /** Absent if no checkpoint beat the encoder that the run began with. */
-  weights?: Weights;
+  onStep: (progress: Standing & { fraction: number; loss: number }) => Promise<void>;
+  /** Called now and then with what `resume` needs to go on from there. */
+  save?: (standing: Standing, optimiser: OptimiserState) => Promise<void>;
+  resume?: { standing: Standing; optimiser: OptimiserState };
 }
 
 /** Each epoch is shuffled anew, and moves on to each pair's next negatives. */
@@ -44,42 +53,56 @@ export function sequencesOf(examples: readonly Example[]): Tokens[] {
   ]);
 }
 
-/** Contrastive fine-tuning within a time budget. Keeps the checkpoint that is best on dev. */
-export async function fineTune(options: FineTuneOptions): Promise<FineTuned> {
-  const { device, checkpoint, examples, settings, score } = options;
-  const random = seededRandom(settings.seed);
-  const checkpoints = [{ step: 0, score: await score(checkpoint.weights) }];
-  let best: (typeof checkpoints)[number] & { weights?: Weights } = checkpoints[0];
+/** Contrastive fine-tuning within a time budget. */
+export async function fineTune(options: FineTuneOptions): Promise<Standing> {
+  const { device, checkpoint, examples, settings, budgetMs, score, resume } = options;
+  const standing: Standing = resume?.standing ?? {
+    steps: 0,
+    pairsPerSecond: 0,
+    checkpoints: [{ step: 0, score: await score(checkpoint.weights) }],
+    keptStep: 0,
+    spentMs: 0,
+    stepping: { pairs: 0, ms: 0 },
+  };
+  const { checkpoints, stepping } = standing;
   const trainer = await EncoderTrainer.create({
     device,
     checkpoint,
     sequences: sequencesOf(examples),
     objective: contrastiveObjective(settings),
     dropout: settings.dropout,
-    random,
+    random: seededRandom(settings.seed + standing.steps),
+    saved: resume?.optimiser,
   });
-  const schedule = new Schedule(settings.epochs * Math.ceil(examples.length / settings.batchSize), options.budgetMs);
-  const stepping = { pairs: 0, ms: 0 };
+  const schedule = new Schedule(settings.epochs * Math.ceil(examples.length / settings.batchSize), budgetMs);
+  schedule.resume(standing.steps, standing.spentMs);
+  let skipped = 0;
   try {
-    for (const batch of epochs(examples, settings, random)) {
+    for (const batch of epochs(examples, settings, seededRandom(settings.seed))) {
+      if (skipped++ < schedule.step) continue;
       const startMs = performance.now();
       const loss = await trainer.step(contrastiveBatch(batch, settings), settings.learningRate * schedule.rateFactor);
       stepping.pairs += batch.length;
       stepping.ms += performance.now() - startMs;
-      const step = ++schedule.step;
+      standing.pairsPerSecond = (1000 * stepping.pairs) / stepping.ms;
+      const step = (standing.steps = ++schedule.step);
       const { progress } = schedule;
-      await options.onStep({ step, fraction: progress, loss });
-      if (progress * CHECKPOINTS < checkpoints.length) continue;
+      await options.onStep({ ...standing, fraction: progress, loss });
 
-      const weights = (await trainer.snapshot()).encoder;
-      const scored = { step, score: await score(weights) };
-      checkpoints.push(scored);
-      if (scored.score > best.score) best = { ...scored, weights };
-      if (schedule.progress === 1) break;
+      if (progress * CHECKPOINTS >= checkpoints.length) {
+        const weights = (await trainer.snapshot()).encoder;
+        checkpoints.push({ step, score: await score(weights) });
+        standing.keptStep = maxBy(checkpoints, (each) => each.score).step;
+        if (standing.keptStep === step) await options.keep(weights);
+        if (progress === 1) break;
+      }
+      if (options.save && schedule.spentMs - standing.spentMs > Math.min(SAVE.everyMs, budgetMs / SAVE.times)) {
+        standing.spentMs = schedule.spentMs;
+        await options.save(standing, await trainer.save());
+      }
     }
   } finally {
     trainer.dispose();
   }
-  const pairsPerSecond = (1000 * stepping.pairs) / stepping.ms;
-  return { weights: best.weights, steps: schedule.step, pairsPerSecond, checkpoints, keptStep: best.step };
+  return standing;
 }

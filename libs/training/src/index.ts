@@ -6,3 +6,6 @@ export * from './fit-qdap';
 export * from './mining';
 export * from './fit-field-mixer';
 export * from './fit-field-weights';
+export * from './schedule';
+export * from './corpus-queries';
+export * from './fit-ranker';

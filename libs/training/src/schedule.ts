@@ -6,7 +6,7 @@ const WARM_UP_SHARE = 0.1;
  */
 export class Schedule {
   step = 0;
-  private readonly startMs: number;
+  private startMs: number;
 
   constructor(
     private readonly steps: number,
@@ -16,10 +16,20 @@ export class Schedule {
     this.startMs = nowMs();
   }
 
+  get spentMs(): number {
+    return this.nowMs() - this.startMs;
+  }
+
+  /** Goes on from where another schedule was. */
+  resume(step: number, spentMs: number): void {
+    this.step = step;
+    this.startMs = this.nowMs() - spentMs;
+  }
+
   /** From 0 to 1. The run is over at 1, which it reaches early if one more step would pass the budget. */
   get progress(): number {
     if (this.step === 0) return 0;
-    const spent = (this.nowMs() - this.startMs) / this.budgetMs;
+    const spent = this.spentMs / this.budgetMs;
     return spent + spent / this.step > 1 ? 1 : Math.min(1, Math.max(spent, this.step / this.steps));
   }
 

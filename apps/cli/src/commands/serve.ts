@@ -2,10 +2,11 @@ import { messageOf, packageFile, TandemError } from '@tandem/contracts';
 import { planImport } from '@tandem/formats';
 import { createClient } from '../client';
 import { adminKey, announceServer, keyFile, runningServer } from '../home';
-import { note, printReport } from '../output';
+import { note } from '../output';
 import { startPlatform } from '../platform';
 import { interruptible, interruption, type Session } from '../session';
 import { importPlan } from './import';
+import { printReport } from './report';
 import { tune } from './tune';
 
 const SAMPLE = { collection: 'sample', budget: 0.75, batchSize: 16, epochs: 4 };

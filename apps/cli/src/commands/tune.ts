@@ -1,14 +1,17 @@
-import { type RunSettings, TandemError } from '@tandem/contracts';
+import { isDeepStrictEqual } from 'node:util';
+import { isActive, type RunSettings, runSettingsSchema, TandemError } from '@tandem/contracts';
 import { type Client, follow } from '../client';
-import { note, printJson, printReport, printTable } from '../output';
+import { note, printJson, printTable } from '../output';
 import { duration, withProgress } from '../progress';
 import { type Session, withSession } from '../session';
+import { printReport, writeReportPage } from './report';
 
 type Run = Awaited<ReturnType<Client['api']['runs']['get']['query']>>;
 
 interface TuneFlags extends Partial<Omit<RunSettings, 'budgetMinutes'>> {
   budget?: number;
   json?: boolean;
+  html?: string;
 }
 
 async function followRun({ api }: Client, runId: number): Promise<Run> {
@@ -31,17 +34,26 @@ async function followRun({ api }: Client, runId: number): Promise<Run> {
   });
 }
 
+/** The same command again, after it was killed, follows the run that it left behind. */
+async function startOrRejoin({ api }: Client, collection: string, settings: Partial<RunSettings>): Promise<number> {
+  const last = (await api.runs.list.query({ collection })).at(-1);
+  const rejoins = last && isActive(last.status) && isDeepStrictEqual(last.settings, runSettingsSchema.parse(settings));
+  const { id } = rejoins ? last : await api.runs.start.mutate({ collection, ...settings });
+  note(`${rejoins ? 'Going on with' : 'Queued'} run ${id}. Ctrl-C cancels it.`);
+  return id;
+}
+
 export async function tune(
   session: Session,
   collection: string,
-  { budget, json, ...settings }: TuneFlags,
+  { budget, json, html, ...settings }: TuneFlags,
 ): Promise<void> {
   const { api } = session;
-  const { id: runId } = await api.runs.start.mutate({ collection, budgetMinutes: budget, ...settings });
-  note(`Queued run ${runId}. Ctrl-C cancels it.`);
+  const runId = await startOrRejoin(session, collection, { ...settings, ...(budget && { budgetMinutes: budget }) });
   const withdraw = session.onInterrupt(() => api.runs.cancel.mutate({ runId }));
   const run = await followRun(session, runId).finally(withdraw);
   const { report } = (await api.releases.list.query({ collection })).find(({ number }) => number === run.release)!;
+  if (html) await writeReportPage(html, collection, run.release!, report!);
   if (json) return printJson({ run, report });
   printReport(report!);
   console.log(`Release ${run.release} ${run.promoted ? 'is live' : 'was not promoted'}: ${run.message}.`);

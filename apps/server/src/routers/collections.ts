@@ -1,21 +1,25 @@
-import { collectionSettingsSchema } from '@tandem/contracts';
+import { collectionSettingsSchema, reaches } from '@tandem/contracts';
 import { awaitVectors, embeddingProgress } from '@tandem/store';
 import { z } from 'zod';
 import { completeSettings, firstRelease, settingsOf } from '../first-release';
-import { inCollection, procedure, router } from '../trpc';
+import { inCollection, SHARED, admin, reader, writer, router } from '../trpc';
 
 export const collections = router({
-  list: procedure.query(async ({ ctx }) =>
-    (await ctx.store.collections.list()).map(({ name, seq, live }) => ({ name, seq, live })),
-  ),
+  list: reader
+    .meta(SHARED)
+    .query(async ({ ctx }) =>
+      (await ctx.store.collections.list())
+        .filter(({ name }) => reaches(ctx.caller, name))
+        .map(({ name, seq, live }) => ({ name, seq, live })),
+    ),
 
-  get: procedure.input(inCollection).query(async ({ ctx: { store }, input }) => {
-    const { id, name, seq, live, history } = await store.collections.named(input.collection);
+  get: reader.input(inCollection).query(async ({ ctx: { store }, input }) => {
+    const { id, name, seq, live, history, logDays } = await store.collections.named(input.collection);
     const settings = settingsOf(await store.releases.spec(id, live));
-    return { name, seq, live, previous: history.at(-1), settings, counts: await store.collections.counts(id) };
+    return { name, seq, live, previous: history.at(-1), logDays, settings, counts: await store.collections.counts(id) };
   }),
 
-  create: procedure
+  create: writer
     .input(inCollection.extend(collectionSettingsSchema.shape))
     .mutation(async ({ ctx: { store }, input }) => {
       const spec = await firstRelease(store.artifacts, await completeSettings(input, []));
@@ -23,13 +27,13 @@ export const collections = router({
       return settingsOf(spec);
     }),
 
-  delete: procedure.input(inCollection).mutation(async ({ ctx: { store, catalog }, input }) => {
+  delete: admin.input(inCollection).mutation(async ({ ctx: { store, catalog }, input }) => {
     await store.collections.delete((await store.collections.named(input.collection)).id);
     await catalog.drop(input.collection);
   }),
 
   /** Returns when this server finds everything written so far, by keyword or by vector too. */
-  wait: procedure
+  wait: reader
     .input(inCollection.extend({ stage: z.enum(['keyword', 'vector']).default('vector') }))
     .query(async ({ ctx: { store, catalog }, input, signal }) => {
       const collection = await store.collections.named(input.collection);
@@ -40,7 +44,7 @@ export const collections = router({
     }),
 
   /** Follows the embedding of everything written so far, for the live release or another, and ends when it is done. */
-  onEmbedding: procedure.input(inCollection.extend({ release: z.int32().optional() })).subscription(async function* ({
+  onEmbedding: reader.input(inCollection.extend({ release: z.int32().optional() })).subscription(async function* ({
     ctx: { store },
     input,
     signal,

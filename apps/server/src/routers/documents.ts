@@ -1,6 +1,6 @@
 import { documentSchema, idSchema, LIMITS, TandemError } from '@tandem/contracts';
 import { z } from 'zod';
-import { type Context, inCollection, pageOf, pageShape, procedure, router } from '../trpc';
+import { type Context, inCollection, pageOf, pageShape, reader, writer, router } from '../trpc';
 
 /** By the time this returns, the write is durable, and this server finds it by keyword. */
 async function write(
@@ -14,21 +14,21 @@ async function write(
 }
 
 export const documents = router({
-  upsert: procedure
+  upsert: writer
     .input(inCollection.extend({ documents: z.array(documentSchema).max(LIMITS.batchItems) }))
     .mutation(({ ctx, input }) => write(ctx, input.collection, { documents: input.documents })),
 
-  delete: procedure
+  delete: writer
     .input(inCollection.extend({ ids: z.array(idSchema).max(LIMITS.batchItems) }))
     .mutation(({ ctx, input }) => write(ctx, input.collection, { deletedIds: input.ids })),
 
-  get: procedure.input(inCollection.extend({ id: idSchema })).query(async ({ ctx: { store }, input }) => {
+  get: reader.input(inCollection.extend({ id: idSchema })).query(async ({ ctx: { store }, input }) => {
     const [document] = await store.documents.get((await store.collections.named(input.collection)).id, [input.id]);
     if (!document) throw new TandemError('NOT_FOUND', `"${input.collection}" has no document "${input.id}".`);
     return document;
   }),
 
-  list: procedure
+  list: writer
     .input(inCollection.extend(pageShape))
     .query(async ({ ctx: { store }, input: { collection, cursor, limit } }) => {
       const { id } = await store.collections.named(collection);

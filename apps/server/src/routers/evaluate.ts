@@ -1,17 +1,10 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import {
-  type EvaluatedMethod,
-  evaluatedMethodSchema,
-  rankingOptionsSchema,
-  sampleOf,
-  splitSchema,
-  TandemError,
-} from '@tandem/contracts';
+import { evaluatedMethodSchema, rankingOptionsSchema, sampleOf, splitSchema, TandemError } from '@tandem/contracts';
 import { DEFAULT_METRICS, meanMetrics, metric, splitQueries } from '@tandem/evaluation';
-import { rankJudged } from '@tandem/search';
+import { rankJudged, usualMethods } from '@tandem/search';
 import { awaitVectors } from '@tandem/store';
 import { z } from 'zod';
-import { inCollection, procedure } from '../trpc';
+import { inCollection, writer } from '../trpc';
 
 const input = inCollection.extend({
   ...rankingOptionsSchema.shape,
@@ -24,7 +17,7 @@ const input = inCollection.extend({
 });
 
 /** Scores a release on a split: by default every method of the live release, on test, or on dev if test is empty. */
-export const evaluate = procedure.input(input).query(async ({ ctx: { store, catalog }, input, signal }) => {
+export const evaluate = writer.input(input).query(async ({ ctx: { store, catalog }, input, signal }) => {
   input.metrics.forEach((name) => metric(name));
   const collection = await store.collections.named(input.collection);
   const splits = splitQueries(await store.judgments.judged(collection.id));
@@ -39,11 +32,7 @@ export const evaluate = procedure.input(input).query(async ({ ctx: { store, cata
   if (encoder && input.methods?.join() !== 'bm25') await awaitVectors(store, collection, encoder, signal);
 
   return (await catalog.synced(collection.name)).use(async (searcher, release) => {
-    // DBSF+ is slow on long queries, so it is scored only on request.
-    const usual: EvaluatedMethod[] = searcher.methods.filter(
-      (name) => name !== 'dbsf-plus' || name === searcher.spec.method,
-    );
-    const names = input.methods ?? (encoder ? [...usual, 'oracle' as const] : usual);
+    const names = input.methods ?? usualMethods(searcher);
     const queries = sampleOf(splits[split], input.sample ?? Infinity);
     const rankings = await rankJudged(searcher, queries, names, {
       ...input,

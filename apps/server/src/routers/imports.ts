@@ -1,7 +1,7 @@
 import { batchSchema, collectionSettingsSchema } from '@tandem/contracts';
 import { z } from 'zod';
 import { completeSettings, firstRelease, refuseOtherSettings } from '../first-release';
-import { inCollection, procedure, router } from '../trpc';
+import { inCollection, SHARED, writer, router } from '../trpc';
 
 const SAMPLE_SIZE = 400;
 
@@ -9,23 +9,25 @@ const inImport = z.strictObject({ importId: z.uuid() });
 const settings = collectionSettingsSchema.default({});
 
 export const imports = router({
-  begin: procedure.mutation(async ({ ctx }) => ({ importId: await ctx.store.imports.begin() })),
+  begin: writer.meta(SHARED).mutation(async ({ ctx }) => ({ importId: await ctx.store.imports.begin() })),
 
-  append: procedure
+  append: writer
+    .meta(SHARED)
     .input(inImport.extend(batchSchema.shape))
     .mutation(({ ctx, input: { importId, ...batch } }) => ctx.store.imports.append(importId, batch)),
 
   /** The settings that a new collection would get from what has been appended. */
-  inspect: procedure
+  inspect: writer
+    .meta(SHARED)
     .input(inImport.extend({ settings }))
     .query(async ({ ctx, input }) =>
       completeSettings(input.settings, await ctx.store.imports.sample(input.importId, SAMPLE_SIZE)),
     ),
 
   /** Applies the whole import or none of it. The collection is made if it does not exist. */
-  commit: procedure
+  commit: writer
     .input(inImport.extend({ ...inCollection.shape, settings, allowAbsent: z.boolean().optional() }))
-    .mutation(async ({ ctx: { store, catalog }, input }) => {
+    .mutation(async ({ ctx: { store, catalog, caller }, input }) => {
       const { importId, collection: name, allowAbsent } = input;
       const existing = await store.collections.find(name);
       if (existing) refuseOtherSettings(name, await store.releases.spec(existing.id, existing.live), input.settings);
@@ -36,10 +38,13 @@ export const imports = router({
           await completeSettings(input.settings, await store.imports.sample(importId, SAMPLE_SIZE)),
         ),
       };
-      const seq = await store.imports.commit(importId, target, { allowAbsent });
+      const seq = await store.imports.commit(importId, target, { allowAbsent, author: caller.name });
       await catalog.synced(name);
       return { seq };
     }),
 
-  abort: procedure.input(inImport).mutation(({ ctx, input }) => ctx.store.imports.abort(input.importId)),
+  abort: writer
+    .meta(SHARED)
+    .input(inImport)
+    .mutation(({ ctx, input }) => ctx.store.imports.abort(input.importId)),
 });

@@ -4,6 +4,8 @@ import { documents } from './documents';
 import { evaluate } from './evaluate';
 import { imports } from './imports';
 import { judgments } from './judgments';
+import { keys } from './keys';
+import { feedback, log } from './log';
 import { models } from './models';
 import { releases } from './releases';
 import { runs } from './runs';
@@ -14,9 +16,12 @@ export const appRouter = router({
   collections,
   documents,
   evaluate,
+  feedback,
   fuse,
   imports,
   judgments,
+  keys,
+  log,
   models,
   releases,
   runs,

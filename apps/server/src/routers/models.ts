@@ -3,18 +3,21 @@ import { hubIdSchema } from '@tandem/contracts';
 import { isCheckpointFile } from '@tandem/dense';
 import { downloadModel } from '@tandem/store';
 import { z } from 'zod';
-import { procedure, router } from '../trpc';
+import { SHARED, writer, router } from '../trpc';
 
 const PROGRESS_MS = 200;
 
 export const models = router({
   /** Downloads a Hugging Face model to the server, with progress. Without this, the first use downloads it. */
-  download: procedure.input(z.strictObject({ model: hubIdSchema })).subscription(async function* ({ input }) {
-    let latest = { path: '', fraction: 0 };
-    const download = downloadModel(input.model, {
-      wanted: isCheckpointFile,
-      onProgress: (progress) => (latest = progress),
-    });
-    while (!(await Promise.race([download, sleep(PROGRESS_MS)]))) yield latest;
-  }),
+  download: writer
+    .meta(SHARED)
+    .input(z.strictObject({ model: hubIdSchema }))
+    .subscription(async function* ({ input }) {
+      let latest = { path: '', fraction: 0 };
+      const download = downloadModel(input.model, {
+        wanted: isCheckpointFile,
+        onProgress: (progress) => (latest = progress),
+      });
+      while (!(await Promise.race([download, sleep(PROGRESS_MS)]))) yield latest;
+    }),
 });

@@ -1,6 +1,6 @@
 import { awaitVectors, type Collection, rollbackTarget } from '@tandem/store';
 import { z } from 'zod';
-import { type Context, inCollection, procedure, router } from '../trpc';
+import { type Context, inCollection, admin, writer, router } from '../trpc';
 
 /** A release goes live only once its vectors have caught up with the documents, and it has been seen to load. */
 async function prepare(
@@ -15,12 +15,12 @@ async function prepare(
 }
 
 export const releases = router({
-  list: procedure.input(inCollection).query(async ({ ctx: { store }, input }) => {
+  list: writer.input(inCollection).query(async ({ ctx: { store }, input }) => {
     const { id, live } = await store.collections.named(input.collection);
     return (await store.releases.list(id)).map((release) => ({ ...release, live: release.number === live }));
   }),
 
-  promote: procedure.input(inCollection.extend({ release: z.int32() })).mutation(async ({ ctx, input, signal }) => {
+  promote: admin.input(inCollection.extend({ release: z.int32() })).mutation(async ({ ctx, input, signal }) => {
     const collection = await ctx.store.collections.named(input.collection);
     await prepare(ctx, collection, input.release, signal);
     await ctx.store.releases.promote(collection.id, input.release);
@@ -28,7 +28,7 @@ export const releases = router({
     return { live: input.release };
   }),
 
-  rollback: procedure.input(inCollection).mutation(async ({ ctx, input, signal }) => {
+  rollback: admin.input(inCollection).mutation(async ({ ctx, input, signal }) => {
     const collection = await ctx.store.collections.named(input.collection);
     const live = rollbackTarget(collection);
     await prepare(ctx, collection, live, signal);

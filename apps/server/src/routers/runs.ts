@@ -1,43 +1,54 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isActive, learnedQueries, runSettingsSchema, TandemError } from '@tandem/contracts';
+import { isActive, learnedQueries, runSettingsSchema } from '@tandem/contracts';
 import { tuningRoles } from '@tandem/evaluation';
 import { z } from 'zod';
-import { inCollection, procedure, router } from '../trpc';
+import { inCollection, requireReach, SHARED, admin, writer, router } from '../trpc';
 
 const POLL_MS = 200;
 
 const inRun = z.strictObject({ runId: z.int32() });
 
+/** A run is as private as its collection. */
+const onRun = (procedure: typeof writer): ReturnType<typeof procedure.input<typeof inRun>> =>
+  procedure
+    .meta(SHARED)
+    .input(inRun)
+    .use(async ({ ctx: { store, caller }, input, next }) => {
+      requireReach(caller, (await store.collections.get((await store.runs.get(input.runId)).collectionId)).name);
+      return next();
+    });
+
 export const runs = router({
-  start: procedure
+  start: admin
     .input(inCollection.extend(runSettingsSchema.shape))
     .mutation(async ({ ctx, input: { collection, ...settings } }) => {
       const { store } = ctx;
       const { id, live } = await store.collections.named(collection);
       const spec = await store.releases.spec(id, live);
-      tuningRoles(collection, await store.judgments.judged(id), await learnedQueries(store.artifacts, spec));
-      if (!spec.encoder)
-        throw new TandemError('PRECONDITION_FAILED', `"${collection}" cannot be tuned: it has no model.`);
+      tuningRoles(collection, await store.judgments.judged(id), await learnedQueries(store.artifacts, spec), {
+        ...settings,
+        hasEncoder: spec.encoder !== null,
+      });
       const jobs = await ctx.jobs();
       const run = await store.runs.create(id, settings);
       await jobs.startRun(run.id);
       return run;
     }),
 
-  get: procedure.input(inRun).query(({ ctx, input }) => ctx.store.runs.get(input.runId)),
+  get: onRun(writer).query(({ ctx, input }) => ctx.store.runs.get(input.runId)),
 
-  list: procedure
+  list: writer
     .input(inCollection)
     .query(async ({ ctx: { store }, input }) => store.runs.list((await store.collections.named(input.collection)).id)),
 
   /** The run stops within a training step, on whichever trainer has it, and leaves no release. */
-  cancel: procedure.input(inRun).mutation(async ({ ctx: { store }, input }) => {
+  cancel: onRun(admin).mutation(async ({ ctx: { store }, input }) => {
     await store.runs.end(input.runId, 'cancelled');
     return store.runs.get(input.runId);
   }),
 
   /** Yields the run whenever it changes, until it ends. By then this server serves any release that it promoted. */
-  onProgress: procedure.input(inRun).subscription(async function* ({ ctx: { store, catalog }, input, signal }) {
+  onProgress: onRun(writer).subscription(async function* ({ ctx: { store, catalog }, input, signal }) {
     for (let seen = ''; ; await sleep(POLL_MS, undefined, { signal })) {
       const run = await store.runs.get(input.runId);
       if (run.promoted) await catalog.synced((await store.collections.get(run.collectionId)).name);

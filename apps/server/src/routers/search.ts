@@ -8,27 +8,44 @@ import {
 } from '@tandem/contracts';
 import { fuse as fuseLists } from '@tandem/fusion';
 import { answerPrompt, checkCitations } from '@tandem/search';
+import { complete } from '@tandem/store';
 import { z } from 'zod';
-import { complete } from '../language-model';
-import { inCollection, procedure } from '../trpc';
+
+import { inCollection, requireScope, SHARED, reader } from '../trpc';
 
 const MAX_PASSAGES = 20;
 
 const request = inCollection.extend(searchOptionsSchema.shape);
 
-export const search = procedure.input(request.extend({ query: queryTextSchema })).query(async ({ ctx, input }) => {
-  const [result] = await (await ctx.catalog.get(input.collection)).search([input.query], input);
-  return result;
-});
+export const search = reader
+  .input(
+    request.extend({
+      query: queryTextSchema,
+      /** Searches a release other than the live one. Loading it takes a moment and memory, so it needs the write scope. */
+      release: z.int32().optional(),
+      /** False keeps the search out of the query log. */
+      log: z.boolean().optional(),
+    }),
+  )
+  .query(async ({ ctx, input }) => {
+    if (input.release !== undefined) requireScope(ctx.caller, 'write');
+    const collection = await ctx.catalog.get(input.collection);
+    const [result] = await collection.search([input.query], input, input.release);
+    if (collection.isLogged && input.log !== false && input.offset === 0) ctx.log.record(collection.id, input.query);
+    return result;
+  });
 
-export const searchBatch = procedure
+export const searchBatch = reader
   .input(request.extend({ queries: z.array(queryTextSchema).max(LIMITS.batchQueries) }))
   .query(async ({ ctx, input }) => (await ctx.catalog.get(input.collection)).search(input.queries, input));
 
-export const fuse = procedure.input(fuseRequestSchema).query(({ input }) => ({ hits: fuseLists(input) }));
+export const fuse = reader
+  .meta(SHARED)
+  .input(fuseRequestSchema)
+  .query(({ input }) => ({ hits: fuseLists(input) }));
 
 /** Without a language model, or without passages, `answer` is null and the passages are all there is. */
-export const answer = procedure
+export const answer = reader
   .input(
     inCollection.extend({
       ...rankingOptionsSchema.shape,

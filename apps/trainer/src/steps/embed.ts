@@ -4,7 +4,7 @@ import type { RunContext, RunState } from '../run-context';
 /** Embeds the corpus with the checkpoint that was kept. If that is the old one, at most its fields are left to do. */
 export async function embed(run: RunContext): Promise<Partial<RunState>> {
   const { encoder, base } = run.state;
-  if (encoder.fingerprint === base.encoder.fingerprint) {
+  if (!encoder || encoder.fingerprint === base.encoder?.fingerprint) {
     await run.awaitVectors(encoder);
     return {};
   }

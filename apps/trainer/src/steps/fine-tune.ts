@@ -1,82 +1,53 @@
-import { getJson, idsOf, inGroupsOf, type JudgedQuery, sampleOf, TandemError } from '@tandem/contracts';
-import { type Checkpoint, storeWeights, type Tokens } from '@tandem/dense';
-import { queryKey } from '@tandem/evaluation';
-import { type Example, fineTune, type Passage, type Pool, positivesOf, scoreOnPool } from '@tandem/training';
-import type { RunContext, RunState } from '../run-context';
-import type { Chunk, MinedQuery } from './mine';
+import { getJson, idsOf, mean, positivesOf, type RunDetails, sampleOf, TandemError } from '@tandem/contracts';
+import { storeWeights } from '@tandem/dense';
+import { fineTune, type Pool, scoreOnPool } from '@tandem/training';
+import type { RunContext, RunQuery, RunState } from '../run-context';
+import { SavedTraining } from '../saved-training';
+import { examplesOf } from '../training-examples';
+import type { MinedQuery } from './mine';
 
 /** The rest of the budget is QDAP-L's. */
-export const ENCODER_BUDGET_SHARE = 0.92;
+export const ENCODER_BUDGET_SHARE = 0.95;
 /** Scoring a checkpoint costs an embedding of the pool, so the pool grows with the budget. */
-const POOL = { queriesPerMinute: 20, minQueries: 60, depth: 3 };
-const TEXTS_PER_CALL = 1000;
+const POOL = { queriesPerMinute: 20, minQueries: 60, depth: 3, charactersPerMinute: 70_000 };
+const SHOWN = { examples: 12, losses: 120 };
 
-async function examplesOf(
-  run: RunContext,
-  { tokenizer }: Checkpoint,
-  queries: JudgedQuery[],
-  mined: MinedQuery[],
-): Promise<Example[]> {
-  const replica = await run.replica();
-  const ids = mined.flatMap(({ pairs }) =>
-    pairs.flatMap(({ positive, negatives }) => [positive, ...negatives].map(([id]) => id)),
-  );
-  const chunks = new Map<string, Tokens[]>();
-  for (const documents of inGroupsOf(TEXTS_PER_CALL, await run.texts(ids))) {
-    const tokens = await tokenizer.documents(
-      documents.map(({ text }) => text),
-      run.state.base.encoder.maxChunks,
-    );
-    documents.forEach(({ id }, i) =>
-      chunks.set(
-        id,
-        tokens[i].map((chunk) => chunk.tokens),
-      ),
-    );
+async function poolOf(run: RunContext, heldOut: RunQuery[]): Promise<Pool> {
+  const { base, budgetMinutes } = run.state;
+  const sample = sampleOf(heldOut, Math.max(POOL.minQueries, POOL.queriesPerMinute * budgetMinutes));
+  const { searcher } = await run.release({ ...base, qdapL: undefined });
+  const [queries, documents] = [[] as RunQuery[], new Map<string, Pool['documents'][number]>()];
+  let characters = 0;
+  for await (const { candidates, ...query } of run.retrieve(searcher, sample, { from: 0, to: 0 })) {
+    const rivals = [candidates.dense, candidates.lexical].flatMap(({ top }) => idsOf(top.slice(0, POOL.depth)));
+    for (const document of await run.texts([...rivals, ...positivesOf(query.grades)])) {
+      if (documents.size < documents.set(document.id, document).size) characters += document.text.length;
+    }
+    if (queries.push(query) >= POOL.minQueries && characters > POOL.charactersPerMinute * budgetMinutes) break;
   }
-  // A document may have been edited or deleted since it was mined.
-  const passages = ([id, index]: Chunk): Passage[] => {
-    const tokens = chunks.get(id)?.at(index);
-    return tokens ? [{ tokens, identities: replica.identities(id) }] : [];
-  };
-
-  const pairsOf = new Map(mined.map(({ id, pairs }) => [id, pairs]));
-  const queryTokens = await tokenizer.queries(queries.map(({ text }) => text));
-  // One question asked under two ids has the answers of both.
-  const relevantByKey = new Map<string, Set<string>>();
-  return queries.flatMap(({ id, text, grades }, i) => {
-    const relevant = relevantByKey.get(queryKey(text)) ?? new Set();
-    relevantByKey.set(queryKey(text), relevant);
-    for (const identity of positivesOf(grades).flatMap((positive) => replica.identities(positive)))
-      relevant.add(identity);
-    return pairsOf.get(id)!.flatMap((pair) =>
-      passages(pair.positive).map((positive) => ({
-        query: queryTokens[i],
-        relevant,
-        positive,
-        negatives: pair.negatives.flatMap(passages),
-      })),
-    );
-  });
+  return { queries, documents: [...documents.values()] };
 }
 
-async function poolOf(run: RunContext, dev: JudgedQuery[]): Promise<Pool> {
-  const size = Math.max(POOL.minQueries, POOL.queriesPerMinute * run.settings.budgetMinutes);
-  const queries = sampleOf(dev, size);
-  const release = await run.release({ ...run.state.base, qdapL: undefined });
-  const ids: string[] = [];
-  for await (const { candidates, grades } of run.retrieve(release.searcher, queries, { from: 0, to: 0 })) {
-    const rivals = [candidates.dense, candidates.lexical].flatMap(({ top }) => idsOf(top.slice(0, POOL.depth)));
-    ids.push(...rivals, ...positivesOf(grades));
-  }
-  return { queries, documents: await run.texts(ids) };
+function shownExamples(queries: RunQuery[], mined: MinedQuery[]): RunDetails['examples'] {
+  const antagonised = mined.filter(({ pairs }) => pairs[0]?.antagonists);
+  const shown = antagonised.length ? antagonised : mined.filter(({ pairs }) => pairs.length);
+  return sampleOf(shown, SHOWN.examples).map(({ id, pairs: [{ positive, negatives, antagonists }] }) => ({
+    query: queries.find((query) => query.id === id)!.text,
+    positive: positive[0],
+    negatives: negatives.map(([id], i) => ({ id, isAntagonist: i < antagonists })),
+  }));
+}
+
+/** Each point is the mean of the steps since the one before. */
+function thinned(losses: NonNullable<RunDetails['losses']>): typeof losses {
+  if (losses.length < SHOWN.losses) return losses;
+  return losses.flatMap(({ step }, i) => (i % 2 ? { step, loss: mean([losses[i - 1].loss, losses[i].loss]) } : []));
 }
 
 export async function fineTuneEncoder(run: RunContext): Promise<Partial<RunState>> {
   const { settings, state, store } = run;
-  const fieldVectors = settings.fieldVectors && (await run.replica()).fieldsInUse.length > 1;
-  const base = { ...state.base.encoder, fieldVectors };
-  if (settings.epochs === 0) return { encoder: base };
+  const base = state.base.encoder && { ...state.base.encoder, fieldVectors: await run.wantsFieldVectors() };
+  if (!base || settings.epochs === 0) return { encoder: base };
   const roles = await run.roles();
   const checkpoint = await run.checkpoint(base);
   const mined = (await Promise.all(state.mined.map((key) => getJson<MinedQuery[]>(store.artifacts, key)))).flat();
@@ -85,21 +56,40 @@ export async function fineTuneEncoder(run: RunContext): Promise<Partial<RunState
     const cause = 'The relevant documents are absent or empty, or --easy-share left none.';
     throw new TandemError('PRECONDITION_FAILED', `Mining found ${examples.length} pairs to train on. ${cause}`);
   }
-  const pool = await poolOf(run, roles.dev);
+  await run.note({ examples: shownExamples(roles.encoder, mined) });
+  const pool = await poolOf(run, roles.fusion);
+  const saved = new SavedTraining(run, examples);
+  const resume = await saved.load();
+  let losses = (run.record.details.losses ?? []).filter(({ step }) => step <= (resume?.standing.steps ?? 0));
 
-  const { weights, ...outcome } = await fineTune({
+  const { steps, pairsPerSecond, checkpoints, keptStep } = await fineTune({
     device: await run.device(),
     checkpoint,
     examples,
     settings,
-    budgetMs: settings.budgetMinutes * 60_000 * ENCODER_BUDGET_SHARE,
-    score: (candidate) => scoreOnPool({ ...checkpoint, weights: candidate }, base, pool),
-    onStep: ({ step, fraction, loss }) =>
-      run.report(fraction, `${state.device}, step ${step}, loss ${loss.toFixed(3)}`),
+    budgetMs: state.budgetMinutes * 60_000 * ENCODER_BUDGET_SHARE,
+    resume,
+    score: (weights) => scoreOnPool({ ...checkpoint, weights }, base, pool),
+    keep: async (weights) => void (saved.best = await storeWeights(store.artifacts, base, weights)),
+    save: (standing, optimiser) => saved.save(standing, optimiser),
+    onStep: async ({ steps: step, fraction, loss, checkpoints, pairsPerSecond }) => {
+      await run.report(fraction, `${state.device}, step ${step}, loss ${loss.toFixed(3)}`);
+      await run.note({ losses: (losses = thinned([...losses, { step, loss }])), checkpoints, pairsPerSecond });
+    },
   });
+  await run.note({ checkpoints });
+  await saved.discard();
   const antagonistPairs = mined.flatMap(({ pairs }) => pairs).filter(({ antagonists }) => antagonists > 0).length;
   return {
-    encoder: weights ? await storeWeights(store.artifacts, base, weights) : base,
-    training: { ...outcome, device: state.device, pairs: examples.length, antagonistPairs },
+    encoder: saved.best ?? base,
+    training: {
+      steps,
+      pairsPerSecond,
+      checkpoints,
+      keptStep,
+      device: state.device,
+      pairs: examples.length,
+      antagonistPairs,
+    },
   };
 }

@@ -7,19 +7,20 @@ import {
   type LexicalSpec,
   maxBy,
   mean,
+  positivesOf,
   sampleOf,
 } from '@tandem/contracts';
 import { encodeMixer } from '@tandem/dense';
-import { meanMetrics, type Roles } from '@tandem/evaluation';
+import { foldsOf, meanMetrics, type Roles } from '@tandem/evaluation';
 import { ALPHAS, fitAlpha } from '@tandem/fusion';
 import { rankJudged, Searcher } from '@tandem/search';
-import { fitFieldMixer, fitFieldWeights, type MixerExample, positivesOf } from '@tandem/training';
+import { fitFieldMixer, fitFieldWeights, type MixerExample } from '@tandem/training';
 import type { RunContext, RunState } from '../run-context';
 
 const MAX_QUERIES = 1000;
 const RIVALS_PER_SIDE = 16;
 
-/** BM25F has learned from no query, so it may use the encoder's. The new weights are kept only if dev agrees. */
+/** BM25F has learned from no query, so it may use the encoder's. The new weights are kept only if the fusion queries agree. */
 async function lexicalWeights(
   run: RunContext,
   { spec, parts }: Searcher,
@@ -32,12 +33,12 @@ async function lexicalWeights(
     });
     return meanMetrics(bm25, ['ndcg@10'])['ndcg@10'];
   };
-  const training = sampleOf(roles.encoder, MAX_QUERIES);
+  const [training, heldOut] = [sampleOf(roles.encoder, MAX_QUERIES), sampleOf(roles.fusion, MAX_QUERIES)];
   const learned = await fitFieldWeights(spec.lexical, (await run.replica()).fieldsInUse, async (lexical, fraction) => {
     await run.report(0.6 * fraction, 'BM25F');
     return score(lexical, training);
   });
-  const report = { before: await score(spec.lexical, roles.dev), learned: await score(learned, roles.dev) };
+  const report = { before: await score(spec.lexical, heldOut), learned: await score(learned, heldOut) };
   return { lexical: report.learned > report.before ? learned : spec.lexical, report };
 }
 
@@ -55,9 +56,9 @@ async function mixerExamples(run: RunContext, searcher: Searcher, queries: Judge
   return examples;
 }
 
-/** Learns the fields' weights on both sides, and picks on dev the aggregation that mixes best with BM25F. */
+/** Learns the fields' weights on both sides, and picks the aggregation that mixes best with BM25F on held-out queries. */
 export async function fitFields(run: RunContext): Promise<Partial<RunState>> {
-  const { base, encoder } = run.state;
+  const { base, encoder, data } = run.state;
   const bare = {
     ...base,
     encoder,
@@ -65,19 +66,21 @@ export async function fitFields(run: RunContext): Promise<Partial<RunState>> {
     fieldMixers: undefined,
     qdapS: undefined,
     qdapL: undefined,
+    ranker: undefined,
   };
-  if ((await run.replica()).fieldsInUse.length < 2) return { candidate: bare, fields: {} };
+  if (data.synthetic || (await run.replica()).fieldsInUse.length < 2) return { candidate: bare, fields: {} };
   const roles = await run.roles();
   const { searcher } = await run.release(bare);
   const { lexical, report } = await lexicalWeights(run, searcher, roles);
   const weighted = { ...bare, lexical };
-  if (!encoder.fieldVectors) return { candidate: weighted, fields: { lexical: report } };
+  if (!encoder?.fieldVectors) return { candidate: weighted, fields: { lexical: report } };
 
-  const [fusion, dev] = [sampleOf(roles.fusion, MAX_QUERIES), sampleOf(roles.dev, MAX_QUERIES)];
+  const fusion = sampleOf(roles.fusion, MAX_QUERIES);
+  const [{ fitted, held } = { fitted: fusion, held: fusion }] = foldsOf(fusion);
   const examples = await mixerExamples(
     run,
     new Searcher({ ...weighted, aggregation: 'linear' }, searcher.parts),
-    fusion,
+    fitted,
   );
   const device = await run.device();
   const mixers = {
@@ -88,9 +91,9 @@ export async function fitFields(run: RunContext): Promise<Partial<RunState>> {
   for (const [i, aggregation] of AGGREGATIONS.entries()) {
     const trial = new Searcher({ ...weighted, aggregation }, { ...searcher.parts, mixers });
     const at = 0.65 + (0.35 * i) / AGGREGATIONS.length;
-    const alpha = fitAlpha((await run.curves(trial, fusion, { from: at, to: at })).map(({ curve }) => curve));
-    const curves = await run.curves(trial, dev, { from: at, to: at });
-    const scoreAt = (value: number): number => mean(curves.map(({ curve }) => curve[ALPHAS.indexOf(value)]));
+    const curves = await run.curves(trial, held, { from: at, to: at });
+    const alpha = fitAlpha(curves);
+    const scoreAt = (value: number): number => mean(curves.map((curve) => curve[ALPHAS.indexOf(value)]));
     aggregations[aggregation] = { dense: scoreAt(1), mixed: scoreAt(alpha) };
   }
   const { artifacts } = run.store;

@@ -1,72 +1,135 @@
 import { seededRandom } from '@tandem/compute';
-import { learnedQueries, maxBy, mean, putJson } from '@tandem/contracts';
-import { storeWeights } from '@tandem/dense';
-import { queryKey } from '@tandem/evaluation';
-import { alphaCurve, ALPHAS, calibrateRange, fitAlpha, leserCandidates } from '@tandem/fusion';
-import { alphaLogits, encodePredictor, mostLikelyAlpha } from '@tandem/qdap';
+import { type EncoderSpec, idsOf, maxBy, mean, type Method } from '@tandem/contracts';
+import { Encoder, storeWeights } from '@tandem/dense';
+import { crossValidate, foldsOf, type HeldOutScores, ndcgAt10 } from '@tandem/evaluation';
+import { alphaCurve, ALPHAS, calibrateRange, type Candidates, dbsfFixed, fitAlpha } from '@tandem/fusion';
+import { leserCandidates, rankBlend } from '@tandem/fusion';
+import { alphaLogits, type AlphaPredictor, encodePredictor, mostLikelyAlpha } from '@tandem/qdap';
+import { rankBatch, type Searcher } from '@tandem/search';
 import { fitQdapL, fitQdapS } from '@tandem/training';
-import type { RunContext, RunState } from '../run-context';
+import type { RunContext, RunQuery, RunState } from '../run-context';
 import { ENCODER_BUDGET_SHARE } from './fine-tune';
 
-/** The paper's target, and a sharper one. Dev chooses. */
+/** The paper's target, and a sharper one. */
 const TEMPERATURES = [1, 0.1];
 
-/** Fits every method's parameters, on queries that the encoder did not train on. */
-export async function fitFusion(run: RunContext): Promise<Partial<RunState>> {
-  const { artifacts } = run.store;
-  const { base, encoder, candidate } = run.state;
-  const roles = await run.roles();
-  const { searcher } = await run.release(candidate);
-  const queries = [];
-  const scores = { dense: [] as number[], lexical: [] as number[] };
-  for await (const { vector, candidates, grades } of run.retrieve(searcher, roles.fusion, { from: 0, to: 0.1 })) {
-    queries.push({
-      input: vector,
-      curve: alphaCurve(candidates, grades),
-      leserCurve: alphaCurve(leserCandidates(candidates), grades),
-    });
-    for (const side of ['dense', 'lexical'] as const)
-      scores[side].push(...candidates[side].top.map(({ score }) => score));
-  }
-  const dev = await run.curves(searcher, roles.dev, { from: 0.1, to: 0.2 });
-  const shared = { device: await run.device(), random: seededRandom(run.settings.seed) };
+type Fitted = RunQuery & { input: Float32Array; candidates: Candidates; curve: number[]; leserCurve: number[] };
+type Scores = Partial<Record<Method, HeldOutScores>>;
 
+/** The queries with their curves, and their scores under the methods that have nothing to fit. */
+async function retrieve(
+  run: RunContext,
+  searcher: Searcher,
+  all: RunQuery[],
+): Promise<{ queries: Fitted[]; scores: Scores }> {
+  const fixed: Method[] = searcher.parts.dense ? ['bm25', 'dense', 'rrf', 'dbsf', ...run.fuzzyMethods(all)] : ['bm25'];
+  const scores: Scores = Object.fromEntries(fixed.map((method) => [method, []]));
+  const queries: Fitted[] = [];
+  for await (const batch of run.batches(searcher, all, { from: 0, to: 0.15 })) {
+    for (const method of fixed)
+      scores[method]!.push(...(await rankBatch(method, batch)).map(({ ranking, grades }) => ndcgAt10(ranking, grades)));
+    if (!searcher.parts.dense) continue;
+    const vectors = await batch.retrieval.vectors();
+    (await batch.retrieval.candidates()).forEach((candidates, i) => {
+      const query = batch.queries[i];
+      const [curve, leserCurve] = [candidates, leserCandidates(candidates)].map((each) =>
+        alphaCurve(each, query.grades),
+      );
+      queries.push({ ...query, input: vectors[i], candidates, curve, leserCurve });
+    });
+  }
+  return { queries, scores };
+}
+
+function predictedScore(predictor: AlphaPredictor, input: Float32Array, curve: number[]): number {
+  return curve[ALPHAS.indexOf(mostLikelyAlpha(alphaLogits(predictor, input)))];
+}
+
+/** QDAP-L is too dear to fit for every fold, so the one that is kept has not seen the first, and is scored there. */
+async function fitQdaps(
+  run: RunContext,
+  encoder: EncoderSpec,
+  queries: Fitted[],
+): Promise<{ models: Pick<RunState['candidate'], 'qdapS' | 'qdapL'>; scores: Scores }> {
+  const { artifacts } = run.store;
+  const shared = { device: await run.device(), random: seededRandom(run.settings.seed) };
+  const [{ fitted, held } = { fitted: queries, held: [] }] = foldsOf(queries);
   const tries = [];
   for (const temperature of TEMPERATURES)
-    tries.push({ temperature, ...(await fitQdapS({ ...shared, queries, temperature })) });
-  const small = maxBy(tries, ({ predictor }) =>
-    mean(dev.map(({ input, curve }) => curve[ALPHAS.indexOf(mostLikelyAlpha(alphaLogits(predictor, input)))])),
+    tries.push({ temperature, ...(await fitQdapS({ ...shared, queries: fitted, temperature })) });
+  const { temperature, ...first } = maxBy(tries, ({ predictor }) =>
+    mean(held.map(({ input, curve }) => predictedScore(predictor, input, curve))),
   );
+  const smallScores = await crossValidate(queries, async (others) => {
+    await run.report(0.2, 'QDAP-S');
+    const { predictor } = others.includes(held[0])
+      ? await fitQdapS({ ...shared, queries: others, temperature })
+      : first;
+    return ({ input, curve }) => predictedScore(predictor, input, curve);
+  });
+  const small = await fitQdapS({ ...shared, queries, temperature });
 
   const checkpoint = await run.checkpoint(encoder);
-  const tokens = await checkpoint.tokenizer.queries(roles.fusion.map(({ text }) => text));
+  const tokens = await checkpoint.tokenizer.queries(fitted.map(({ text }) => text));
   const large = await fitQdapL({
     ...shared,
     checkpoint,
-    queries: queries.map(({ curve }, i) => ({ input: tokens[i], curve })),
-    temperature: small.temperature,
-    head: small.head,
-    budgetMs: run.settings.budgetMinutes * 60_000 * (1 - ENCODER_BUDGET_SHARE),
-    onStep: (fraction) => run.report(0.25 + 0.75 * fraction, 'QDAP-L'),
+    queries: fitted.map(({ curve }, i) => ({ input: tokens[i], curve })),
+    temperature,
+    head: first.head,
+    budgetMs: run.state.budgetMinutes * 60_000 * (1 - ENCODER_BUDGET_SHARE),
+    onStep: (fraction) => run.report(0.3 + 0.7 * fraction, 'QDAP-L'),
   });
-
-  const learned = await learnedQueries(artifacts, base);
-  for (const { text } of [...roles.encoder, ...roles.fusion]) learned.add(queryKey(text));
+  const second = run.owned(new Encoder({ ...checkpoint, weights: large.weights }, encoder));
+  const vectors = await second.embedQueries(held.map(({ text }) => text));
+  const largeScores = new Map(
+    held.map((query, i) => [query, predictedScore(large.predictor, vectors[i], query.curve)]),
+  );
   return {
-    candidate: {
-      ...candidate,
-      alpha: fitAlpha(queries.map(({ curve }) => curve)),
-      leserAlpha: fitAlpha(queries.map(({ leserCurve }) => leserCurve)),
-      ranges: {
-        dense: calibrateRange(scores.dense) ?? base.ranges.dense,
-        lexical: calibrateRange(scores.lexical) ?? base.ranges.lexical,
-      },
+    models: {
       qdapS: { head: await artifacts.put(encodePredictor(small.predictor)) },
       qdapL: {
         head: await artifacts.put(encodePredictor(large.predictor)),
         encoder: await storeWeights(artifacts, encoder, large.weights),
       },
-      learnedFrom: await putJson(artifacts, [...learned].sort()),
+    },
+    scores: { 'qdap-s': smallScores, 'qdap-l': queries.map((query) => largeScores.get(query) ?? null) },
+  };
+}
+
+/**
+ * Fits the alphas, ranges and QDAP on queries that the encoder did not train on, and scores each method on queries that
+ * its fit did not see. Synthetic queries reuse the corpus's words, which would mislead every one of these.
+ */
+export async function fitFusion(run: RunContext): Promise<Partial<RunState>> {
+  const { encoder, candidate, data } = run.state;
+  if (data.synthetic) return { heldOut: {} };
+  const { searcher } = await run.release(candidate);
+  const { queries, scores } = await retrieve(run, searcher, await run.fusionQueries());
+  if (!encoder) return { heldOut: scores, candidate: { ...candidate, alpha: 0 } };
+
+  const alphaOf = (kind: 'curve' | 'leserCurve', fitted = queries): number =>
+    fitAlpha(fitted.map((query) => query[kind]));
+  const validated = (kind: 'curve' | 'leserCurve'): Promise<HeldOutScores> =>
+    crossValidate(queries, async (fitted) => {
+      const bin = ALPHAS.indexOf(alphaOf(kind, fitted));
+      return (query) => query[kind][bin];
+    });
+  const rangeOf = (side: keyof Candidates): [number, number] =>
+    calibrateRange(queries.flatMap(({ candidates }) => candidates[side].top.map(({ score }) => score))) ??
+    candidate.ranges[side];
+  const ranges = { dense: rangeOf('dense'), lexical: rangeOf('lexical') };
+  const qdaps = await fitQdaps(run, encoder, queries);
+  return {
+    candidate: { ...candidate, alpha: alphaOf('curve'), leserAlpha: alphaOf('leserCurve'), ranges, ...qdaps.models },
+    heldOut: {
+      ...scores,
+      static: await validated('curve'),
+      leser: await validated('leserCurve'),
+      'dbsf-fixed': queries.map(({ candidates, grades }) =>
+        ndcgAt10(idsOf(rankBlend(dbsfFixed(candidates, ranges))), grades),
+      ),
+      ...qdaps.scores,
     },
   };
 }

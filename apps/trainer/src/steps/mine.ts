@@ -1,6 +1,6 @@
 import { seededRandom } from '@tandem/compute';
-import { maxBy, putJson } from '@tandem/contracts';
-import { minePairs, positivesOf } from '@tandem/training';
+import { maxBy, positivesOf, putJson } from '@tandem/contracts';
+import { minePairs } from '@tandem/training';
 import type { RunContext, RunState } from '../run-context';
 
 const QUERIES_PER_SHARD = 1000;
@@ -14,7 +14,7 @@ export interface MinedQuery {
 }
 
 export async function mine(run: RunContext): Promise<Partial<RunState>> {
-  if (run.settings.epochs === 0) return {};
+  if (run.settings.epochs === 0 || !run.state.base.encoder) return {};
   const count = Math.ceil((await run.roles()).encoder.length / QUERIES_PER_SHARD);
   await run.job.awaitShards('mine-shard', count, { runId: run.record.id, state: run.state });
   return { mined: (await run.job.results()).filter((result) => typeof result === 'string') };

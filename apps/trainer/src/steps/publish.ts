@@ -2,7 +2,7 @@ import type { Report, RunSettings } from '@tandem/contracts';
 import type { RunContext, RunState } from '../run-context';
 
 function decide(
-  { baseRelease, splits }: Report,
+  { baseRelease, gate }: Report,
   { promote }: RunSettings,
   live: number,
 ): { promoted: boolean; message: string } {
@@ -14,20 +14,18 @@ function decide(
       message: `release ${live} went live during the run, which was compared with release ${baseRelease}`,
     };
   }
-  const { comparison, queries } = splits.dev!;
-  const promoted = comparison.gain > 0;
-  const change = `nDCG@10 ${promoted ? '+' : ''}${comparison.gain.toFixed(4)} on ${queries} dev queries`;
-  return { promoted, message: `it ${promoted ? 'beats' : 'does not beat'} release ${baseRelease} (${change})` };
+  return { promoted: gate.verdict === 'passed', message: gate.reason };
 }
 
 /** Stores the release, and promotes it if it won. Documents written during the run get their vectors first. */
 export async function publish(run: RunContext): Promise<Partial<RunState>> {
   const { candidate, report } = run.state;
-  await run.awaitVectors(candidate.encoder!);
+  await run.awaitVectors(candidate.encoder);
   await run.store.runs.publish(run.record, {
     spec: candidate,
     report,
     decide: (live) => decide(report, run.settings, live),
   });
+  await run.store.collectArtifacts();
   return {};
 }

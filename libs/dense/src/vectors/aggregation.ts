@@ -1,4 +1,4 @@
-import { aligned, type Aggregation, binaryFormat } from '@tandem/contracts';
+import { aligned, type Aggregation, binaryFormat, dot } from '@tandem/contracts';
 
 /** A field's logit is `bias + matrix . query`, and the weights are their softmax. `linear` has a matrix of zeros. */
 export interface FieldMixer {
@@ -25,13 +25,6 @@ export function encodeMixer(mixer: FieldMixer): Uint8Array {
 export function decodeMixer(bytes: Uint8Array): FieldMixer {
   const { bias, matrix } = format.decode(bytes);
   return { bias: new Float32Array(aligned(bias)), matrix: new Float32Array(aligned(matrix)) };
-}
-
-/** Hot in every scan that is done in JavaScript: `query` against the row of `matrix` that starts at `start`. */
-export function dot(query: Float32Array, matrix: Float32Array, start: number): number {
-  let total = 0;
-  for (let i = 0; i < query.length; i++) total += query[i] * matrix[start + i];
-  return total;
 }
 
 /** NeuralBMF's aggregations, for one query. `searched` says of each field whether it counts. Without a mixer, they weigh alike. */

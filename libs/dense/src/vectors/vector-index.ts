@@ -1,5 +1,5 @@
-import { inGroupsOf, type Scored, type Span, TopK } from '@tandem/contracts';
-import { type Aggregator, dot } from './aggregation';
+import { dot, inGroupsOf, type Scored, type Span, TopK } from '@tandem/contracts';
+import type { Aggregator } from './aggregation';
 import type { NeighbourGraph } from './graph';
 import { scan } from './scan';
 import type { VectorSegment } from './vector-segment';

@@ -65,6 +65,13 @@ export function textIn({ cells, place }: Row, column: string): string {
   return (parts as (string | number | boolean | null)[]).join(', ');
 }
 
+/** The text in the column that goes by one of `names`, if there is any. */
+export function noteIn(row: Row, names: readonly string[]): string | undefined {
+  const column = findColumn(row.cells.keys(), names);
+  const isText = column && [row.cells.get(column)].flat().every((part) => typeof part !== 'object');
+  return (isText && textIn(row, column).trim()) || undefined;
+}
+
 export function checked<T>(schema: z.ZodType<T>, value: unknown, place: string): T {
   const result = schema.safeParse(value);
   if (result.success) return result.data;

@@ -5,6 +5,7 @@ import type {
   DeviceTensor,
   HostTensor,
   Named,
+  OptimiserState,
   Program,
   Random,
 } from '@tandem/compute';
@@ -54,6 +55,8 @@ export interface TrainerOptions {
   dropout: number;
   random: Random;
   rateFactor?: AdamWOptions['rateFactor'];
+  /** What `save` gave a trainer of the same checkpoint and sequences. */
+  saved?: OptimiserState;
 }
 
 const OPTIMISER = { weightDecay: 0.01, maxGradientNorm: 1 };
@@ -97,7 +100,7 @@ export class EncoderTrainer {
   }
 
   static async create(options: TrainerOptions): Promise<EncoderTrainer> {
-    const { device, checkpoint, sequences, head, dropout, random, rateFactor } = options;
+    const { device, checkpoint, sequences, head, dropout, random, rateFactor, saved } = options;
     const longest = sequences.reduce((most, { length }) => Math.max(most, length), MIN_ROW_LENGTH);
     const rowLength = Math.ceil(longest / 16) * 16;
     const layout = { rowLength, rowsPerPass: Math.max(1, Math.floor(device.tokensPerPass / rowLength)) };
@@ -105,11 +108,12 @@ export class EncoderTrainer {
     const used = mapNamed(weightShapes(checkpoint.config), (_, name) => checkpoint.weights[name]);
     const weights = { ...used, [TOKEN_TABLE]: vocabulary.compactTable(), ...head };
     const widths = { hidden: checkpoint.config.width, attention: rowLength };
+    const settings = { ...OPTIMISER, rateFactor };
     return new EncoderTrainer(
       options,
       layout,
       vocabulary,
-      await AdamW.create(device, weights, { ...OPTIMISER, rateFactor }),
+      await (saved ? AdamW.resume(device, saved, settings) : AdamW.create(device, weights, settings)),
       {
         blank: await upload(
           device,
@@ -175,6 +179,10 @@ export class EncoderTrainer {
       encoder: mapNamed(checkpoint.weights, (original, name) => trained[name] ?? original),
       head: mapNamed(head, (_, name) => trained[name]),
     };
+  }
+
+  save(): Promise<OptimiserState> {
+    return this.optimiser.save();
   }
 
   dispose(): void {

@@ -1,13 +1,5 @@
-import { TandemError } from '@tandem/contracts';
+import { type LanguageModel, TandemError } from '@tandem/contracts';
 import { z } from 'zod';
-
-/** An OpenAI-compatible endpoint. Only the operator sets it. */
-export interface LanguageModel {
-  /** The part before `/chat/completions`. */
-  url: string;
-  model?: string;
-  apiKey?: string;
-}
 
 const TIMEOUT_MS = 120_000;
 

@@ -1,0 +1,45 @@
+import { writeFile } from 'node:fs/promises';
+import { type Report, TandemError } from '@tandem/contracts';
+import { changeTable, methodTable, reportPage, type ReportTable, segmentTable } from '@tandem/report';
+import { selectionTable, shownSplit, summaryLines } from '@tandem/report';
+import { note, printable, printJson, printTable } from '../output';
+import { withSession } from '../session';
+
+const SHOWN_CHANGES = 5;
+
+function print({ title, head, rows }: ReportTable): void {
+  if (rows.length === 0) return;
+  console.log(`${title}:`);
+  printTable(head, rows);
+}
+
+export function printReport(report: Report): void {
+  const split = shownSplit(report);
+  if (split) [methodTable(report, split), segmentTable(split)].forEach(print);
+  for (const line of summaryLines(report)) console.log(line);
+}
+
+export async function writeReportPage(file: string, ...page: Parameters<typeof reportPage>): Promise<void> {
+  await writeFile(file, reportPage(...page));
+  note(`Wrote the report to ${file}.`);
+}
+
+export async function reportCommand(
+  collection: string,
+  asked: number | undefined,
+  { json, html }: { json?: boolean; html?: string },
+): Promise<void> {
+  const releases = await withSession({ trainer: false }, ({ api }) => api.releases.list.query({ collection }));
+  const { number, report } = releases.findLast((release) => !asked || release.number === asked) ?? {};
+  if (!number) throw new TandemError('NOT_FOUND', `"${collection}" has no release ${asked}.`);
+  if (!report) throw new TandemError('NOT_FOUND', `Release ${number} has no report: only a tuning run makes one.`);
+  if (html) await writeReportPage(html, collection, number, report);
+  if (json) return printJson({ release: number, report });
+  if (html) return;
+  const { wins = [], losses = [] } = shownSplit(report) ?? {};
+  print(selectionTable(report));
+  print(changeTable('Largest wins', wins.slice(0, SHOWN_CHANGES)));
+  print(changeTable('Largest losses', losses.slice(0, SHOWN_CHANGES)));
+  printReport(report);
+  console.log(printable(`Gate ${report.gate.verdict}: ${report.gate.reason}.`));
+}

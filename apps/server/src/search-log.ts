@@ -1,0 +1,39 @@
+import { messageOf, repeat } from '@tandem/contracts';
+import { queryKey } from '@tandem/evaluation';
+import type { LogEntry, Store } from '@tandem/store';
+
+const FLUSH_MS = 1000;
+const EXPIRE_MS = 60_000;
+/** Past this many different entries between flushes, new ones are dropped. */
+const MAX_PENDING = 10_000;
+
+/** Gathers entries for the query log and writes them behind the searches' backs, so that none waits on the database. */
+export class SearchLog {
+  private pending = new Map<string, LogEntry>();
+  private readonly stops: (() => Promise<void>)[];
+
+  constructor(private readonly store: Store) {
+    const onError = (error: unknown): void => console.error(`Could not write the query log: ${messageOf(error)}`);
+    this.stops = [repeat(FLUSH_MS, () => this.flush(), onError), repeat(EXPIRE_MS, () => store.log.expire(), onError)];
+  }
+
+  record(collectionId: number, text: string, documentId = '', count = 1): void {
+    const key = queryKey(text);
+    const name = `${collectionId} ${key} ${documentId}`;
+    const entry = this.pending.get(name);
+    if (entry) entry.count += count;
+    else if (text.trim() && this.pending.size < MAX_PENDING)
+      this.pending.set(name, { collectionId, key, text, documentId, count });
+  }
+
+  async flush(): Promise<void> {
+    const entries = [...this.pending.values()];
+    this.pending = new Map();
+    if (entries.length) await this.store.log.add(entries);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.stops.map((stop) => stop()));
+    await this.flush().catch(() => {});
+  }
+}

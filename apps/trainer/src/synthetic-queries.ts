@@ -1,0 +1,71 @@
+import { seededRandom, shuffled } from '@tandem/compute';
+import { type DataVersion, embeddedText, fieldNames, fieldText, inGroupsOf, TandemError } from '@tandem/contracts';
+import { queryKey } from '@tandem/evaluation';
+import { complete } from '@tandem/store';
+import { type CorpusQuery, corpusQueries, questionPrompt } from '@tandem/training';
+import type { RunContext, RunQuery } from './run-context';
+
+const COUNT = { corpus: 6000, llm: 2000 };
+const MOST_PER_DOCUMENT = 12;
+/** One query in this many is held out to choose the checkpoint. */
+const HELD_OUT_EVERY = 12;
+const LLM = { atOnce: 4, passageCharacters: 2000, questionCharacters: 500, minutes: 10 };
+
+type Made = CorpusQuery & { documentId: string };
+
+async function fromCorpus(run: RunContext, ids: string[]): Promise<Made[]> {
+  const [replica, fields, random] = [await run.replica(), fieldNames(run.state.base), seededRandom(run.settings.seed)];
+  const count = Math.min(MOST_PER_DOCUMENT, Math.ceil(COUNT.corpus / ids.length));
+  const others = fields.filter((field) => field !== 'title');
+  return ids.flatMap((documentId) => {
+    const document = replica.document(documentId)!;
+    const queries = corpusQueries(fieldText(document, 'title').trim(), embeddedText(document, others), count, random);
+    return queries.map((query) => ({ ...query, documentId }));
+  });
+}
+
+async function fromLanguageModel(run: RunContext, ids: string[]): Promise<Made[]> {
+  const { languageModel } = run.job.services;
+  if (!languageModel)
+    throw new TandemError('PRECONDITION_FAILED', 'No language model is set. Set TANDEM_LLM_URL for the trainer.');
+  const documents = (await run.texts(ids)).filter(({ text }) => text);
+  const endMs = Date.now() + (run.settings.budgetMinutes ?? LLM.minutes) * 60_000;
+  const made: Made[] = [];
+  for (const group of inGroupsOf(LLM.atOnce, documents)) {
+    if (Date.now() > endMs) break;
+    await run.report(made.length / documents.length, 'the language model is writing queries');
+    const asked = group.map(async ({ id, text }) => {
+      const reply = await complete(languageModel, questionPrompt(text.slice(0, LLM.passageCharacters).toWellFormed()));
+      return {
+        documentId: id,
+        text: reply.trim().slice(0, LLM.questionCharacters).toWellFormed().replaceAll('\0', ''),
+      };
+    });
+    made.push(...(await Promise.all(asked)));
+  }
+  return made;
+}
+
+/** Queries that nobody asked, each with the document that it was made from. They never enter the collection. */
+export async function syntheticQueries(
+  run: RunContext,
+): Promise<{ source: NonNullable<DataVersion['synthetic']>; encoder: RunQuery[]; fusion: RunQuery[] }> {
+  const { labels, seed } = run.settings;
+  const source = labels === 'llm' || (labels === 'auto' && run.job.services.languageModel) ? 'llm' : 'corpus';
+  const ids = shuffled((await run.replica()).ids().sort(), seededRandom(seed)).slice(0, COUNT[source]);
+  const made = await (source === 'llm' ? fromLanguageModel : fromCorpus)(run, ids);
+  // Boilerplate makes the same query for many documents, and has no one answer.
+  const queries = [
+    ...new Map(made.filter(({ text }) => text).map((query) => [queryKey(query.text), query])).values(),
+  ].map(({ documentId, ...query }, i): RunQuery => ({
+    ...query,
+    id: `synthetic-${i}`,
+    grades: new Map([[documentId, 1]]),
+  }));
+  if (queries.length < 4) {
+    const problem = `The collection has no judgments to train on, and its documents gave only ${queries.length} queries.`;
+    throw new TandemError('PRECONDITION_FAILED', `${problem} Add documents, or import queries with their qrels.`);
+  }
+  const isHeldOut = (_: RunQuery, i: number): boolean => i % HELD_OUT_EVERY === 0;
+  return { source, encoder: queries.filter((query, i) => !isHeldOut(query, i)), fusion: queries.filter(isHeldOut) };
+}

@@ -1,0 +1,50 @@
+import { maxBy, mean, type Method, type Query, type Selection } from '@tandem/contracts';
+import { compare } from './significance';
+import { queryKey } from './splits';
+
+const FOLDS = 4;
+/** One fold of this many queries is enough to choose on. */
+const ENOUGH_HELD_OUT = 400;
+
+/** Each query's nDCG@10 under a fit that did not see it. Null where it was not held out. */
+export type HeldOutScores = (number | null)[];
+
+/** The folds to hold out in turn: all of them, unless the queries are many. Copies of a query stay together. */
+export function foldsOf<T extends Query>(queries: readonly T[]): { fitted: T[]; held: T[] }[] {
+  const lots = queries.map(({ text }) => parseInt(queryKey(text).slice(-4), 16) % FOLDS);
+  const folds = Array.from({ length: FOLDS }, (_, fold) => ({
+    fitted: queries.filter((_, i) => lots[i] !== fold),
+    held: queries.filter((_, i) => lots[i] === fold),
+  })).filter(({ fitted, held }) => fitted.length && held.length);
+  return folds[0]?.held.length >= ENOUGH_HELD_OUT ? folds.slice(0, 1) : folds;
+}
+
+/** `fit` learns from some queries, and returns how to score another. */
+export async function crossValidate<T extends Query>(
+  queries: readonly T[],
+  fit: (fitted: T[]) => Promise<(query: T) => number>,
+): Promise<HeldOutScores> {
+  const scores = new Map<T, number>();
+  for (const { fitted, held } of foldsOf(queries)) {
+    const score = await fit(fitted);
+    for (const query of held) scores.set(query, score(query));
+  }
+  return queries.map((query) => scores.get(query) ?? null);
+}
+
+/** The method whose gain over `reference`, less about one standard error, is greatest. Luck alone seldom passes that. */
+export function selectMethod(
+  scores: Partial<Record<string, HeldOutScores>>,
+  reference: Method,
+  eligible: readonly Method[],
+): { method: Method; selection: Selection } {
+  const selection: Selection = {};
+  for (const [method, own] of Object.entries(scores)) {
+    const shared = [...own!.keys()].filter((i) => own![i] !== null && scores[reference]![i] !== null);
+    const [candidate, baseline] = [own!, scores[reference]!].map((all) => shared.map((i) => all[i]!));
+    selection[method] = { queries: shared.length, score: mean(candidate), ...compare(candidate, baseline) };
+  }
+  const cautiousGain = (method: Method): number =>
+    method === reference ? 0 : (selection[method].gain + selection[method].low) / 2;
+  return { method: maxBy([reference, ...eligible.filter((method) => selection[method])], cautiousGain), selection };
+}

@@ -1,0 +1,42 @@
+import { dot } from '@tandem/contracts';
+
+/** `linear . x + output . relu(hidden x + bias)`: the learned ranker's score for one candidate's features. */
+export interface Network {
+  linear: Float32Array;
+  /** A row for each hidden unit. */
+  hidden: Float32Array;
+  bias: Float32Array;
+  output: Float32Array;
+}
+
+export function scoreRow({ linear, hidden, bias, output }: Network, row: Float32Array): number {
+  let score = dot(row, linear, 0);
+  for (let unit = 0; unit < bias.length; unit++) {
+    score += output[unit] * Math.max(0, bias[unit] + dot(row, hidden, unit * row.length));
+  }
+  return score;
+}
+
+/** The network that scores `share * first + second`. `first` reads only the leading features. */
+export function addNetworks(first: Network, share: number, second: Network): Network {
+  const [narrow, width] = [first.linear.length, second.linear.length];
+  const hidden = new Float32Array((first.bias.length + second.bias.length) * width);
+  first.bias.forEach((_, unit) => hidden.set(first.hidden.subarray(unit * narrow, (unit + 1) * narrow), unit * width));
+  hidden.set(second.hidden, first.bias.length * width);
+  return {
+    linear: second.linear.map((weight, i) => weight + share * (first.linear[i] ?? 0)),
+    hidden,
+    bias: Float32Array.of(...first.bias, ...second.bias),
+    output: Float32Array.of(...first.output.map((weight) => share * weight), ...second.output),
+  };
+}
+
+/** For each feature, how much of one candidate's score would go if it had the candidates' mean value. */
+export function featureEffects(network: Network, rows: readonly Float32Array[], candidate: number): number[] {
+  const row = rows[candidate];
+  const score = scoreRow(network, row);
+  return Array.from(row, (_, f) => {
+    const usual = rows.reduce((total, other) => total + other[f], 0) / rows.length;
+    return score - scoreRow(network, row.with(f, usual));
+  });
+}

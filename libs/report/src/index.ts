@@ -1,0 +1,4 @@
+export * from './charts';
+export * from './page';
+export * from './summary';
+export * from './tables';
