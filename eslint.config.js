@@ -17,6 +17,7 @@ const layers = [
   { sourceTag: 'formats', onlyDependOnLibsWithTags: ['contracts'], bannedExternalImports: infrastructure },
   { sourceTag: 'platform', onlyDependOnLibsWithTags: ['contracts', 'platform'] },
   { sourceTag: 'app', onlyDependOnLibsWithTags: libraries },
+  { sourceTag: 'dashboard', onlyDependOnLibsWithTags: ['contracts', 'formats', 'app'] },
   { sourceTag: 'cli', onlyDependOnLibsWithTags: [...libraries, 'app'] },
 ];
 
@@ -26,9 +27,9 @@ export default defineConfig(
   ts.configs.recommended,
   { files: ['**/*.js'], languageOptions: { globals: { process: 'readonly', console: 'readonly' } } },
   {
-    files: ['{apps,libs}/*/src/**/*.ts'],
+    files: ['{apps,libs}/*/src/**/*.{ts,tsx}'],
     extends: [ts.configs.recommendedTypeChecked],
-    languageOptions: { parserOptions: { project: './tsconfig.json' } },
+    languageOptions: { parserOptions: { project: ['./tsconfig.json', './apps/dashboard/tsconfig.json'] } },
     plugins: { '@nx': nx },
     rules: {
       '@nx/enforce-module-boundaries': [

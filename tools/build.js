@@ -1,7 +1,8 @@
-// Generates the Prisma client and bundles the apps and their workers into dist/.
+// Generates the Prisma client and bundles the apps, their workers and the dashboard into dist/.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { build as buildPage } from 'vite';
 
 const schemaCopy = 'libs/store/src/generated/schema.prisma';
 const schema = readFileSync('prisma/schema.prisma', 'utf8');
@@ -29,3 +30,4 @@ await build({
   sourcemap: true,
   logLevel: 'warning',
 });
+await buildPage({ configFile: 'apps/dashboard/vite.config.ts' });

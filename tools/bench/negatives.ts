@@ -4,11 +4,11 @@ import { dot, type JudgedQuery, positivesOf, type RunSettings } from '@tandem/co
 import { type Checkpoint, Encoder, loadCheckpoint, storedFiles } from '@tandem/dense';
 import { assignRoles } from '@tandem/evaluation';
 import { alphaCurve, ALPHAS, type Candidates, convex, rankBlend } from '@tandem/fusion';
-import { Replica } from '@tandem/search';
-import { openPrivateDatabase, openStore, sourceOf } from '@tandem/store';
+
 import { contrastiveBatch, contrastiveObjective, EncoderTrainer, epochs } from '@tandem/training';
 import { type Example, minePairs, Schedule, sequencesOf } from '@tandem/training';
 import { printRow } from './quality-kit';
+import type { OpenCollection } from './with-release';
 
 const SIZES = { training: 240, dev: 300, rivals: 8, tokens: 128 };
 const SEEDS = [1, 2, 3];
@@ -23,19 +23,13 @@ const KINDS: Record<string, Partial<RunSettings>> = {
  * Trains the imported encoder of a collection on the same pairs with each kind of negative, and scores it on each dev
  * query's best fused candidates. Texts are cut short, so that twelve runs take minutes.
  */
-export async function compareNegatives(home: string, name: string): Promise<void> {
-  const database = await openPrivateDatabase(home);
-  const store = await openStore({ databaseUrl: database.url, artifactsFolder: `${home}/artifacts` });
-  const { id, seq } = await store.collections.named(name);
-  const spec = await store.releases.spec(id, 1);
-  const replica = await Replica.open(sourceOf(store, id), spec.lexical, seq);
-  const release = await replica.openRelease(spec);
-  const checkpoint = await loadCheckpoint(storedFiles(store.artifacts, spec.encoder!.files));
+export async function compareNegatives({ store, replica, searcher, judged }: OpenCollection): Promise<void> {
+  const checkpoint = await loadCheckpoint(storedFiles(store.artifacts, searcher.spec.encoder!.files));
   checkpoint.config.maxTokens = SIZES.tokens;
-  const roles = assignRoles(await store.judgments.judged(id), new Set());
+  const roles = assignRoles(judged, new Set());
   const textOf = (id: string): string => embeddedText(replica.document(id)!, ['title', 'text']);
   const retrieved = async (queries: JudgedQuery[], extra: string[][] = []): Promise<Candidates[]> => {
-    const retrieval = release.searcher.retrieve(
+    const retrieval = searcher.retrieve(
       queries.map(({ text }) => text),
       ['static'],
     );
@@ -116,7 +110,4 @@ export async function compareNegatives(home: string, name: string): Promise<void
       scores.push(await score(await train(runSettingsSchema.parse({ ...change, seed, epochs: 1, batchSize: 16 }))));
     print(kind, scores);
   }
-  await release.close();
-  await store.close();
-  await database.close();
 }

@@ -1,11 +1,14 @@
-// Prints the search tables of docs/quality.md: npm run bench:quality -- DATA_FOLDER [TABLE...]
+// Prints the tables of docs/quality.md: npm run bench:quality -- DATA_FOLDER [TABLE...]
 // The collections stay in TANDEM_HOME, so give it an empty one.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Random, seededRandom, shuffled } from '@tandem/compute';
 import { AGGREGATIONS, type Batch, sampleOf } from '@tandem/contracts';
+import { compareNegatives } from './negatives';
 import { derived, evaluated, ndcg, ndcgOfRun, printRow, scratch, tandem } from './quality-kit';
 import { readBeir } from './read-beir';
+import { audit, labelFree, shuffledLabels, tuning } from './tuning-tables';
+import { withRelease } from './with-release';
 
 const [data, ...chosen] = process.argv.slice(2);
 
@@ -23,7 +26,7 @@ function languages(): void {
   printRow('collection', 'bm25', 'dense', 'static');
   for (const name of [...['en', 'de', 'ru', 'ar', 'hi', 'th', 'tr', 'zh'].map((code) => `xquad-${code}`), 'amqa']) {
     tandem('import', name, join(data, name));
-    printRow(name, ...['bm25', 'dense', 'static'].map((method) => ndcg(name, method)));
+    printRow(name, ...['bm25', 'dense', 'static'].map((method) => ndcg(name, method, '--release', '1')));
   }
 }
 
@@ -49,8 +52,9 @@ async function merged(): Promise<void> {
 }
 
 function fields(): void {
-  for (const [name, list] of Object.entries(FIELDS)) {
-    tandem('import', name, join(data, name), '--fields', list, ...SEPARATELY);
+  for (const [set, list] of Object.entries(FIELDS)) {
+    const name = `${set}-fields`;
+    tandem('import', name, join(data, set), '--fields', list, ...SEPARATELY);
     printRow(name, 'ndcg@10');
     printRow('BM25, concatenated', ndcg(name, 'bm25', '--field-weights', 'concat', ...SAMPLE));
     printRow('BM25F, equal weights', ndcg(name, 'bm25', ...SAMPLE));
@@ -135,9 +139,28 @@ function lexical(): void {
   }
 }
 
-for (const [name, table] of Object.entries({ lexical, merged, languages, fields, typos, passages })) {
+async function negatives(): Promise<void> {
+  tandem('import', 'obliqa', join(data, 'obliqa'));
+  await withRelease('obliqa', 1, compareNegatives);
+}
+
+const TABLES = {
+  tuning,
+  labelFree,
+  negatives,
+  shuffledLabels,
+  audit,
+  lexical,
+  merged,
+  languages,
+  fields,
+  typos,
+  passages,
+};
+
+for (const [name, table] of Object.entries(TABLES)) {
   if (chosen.length && !chosen.includes(name)) continue;
   console.log(`\n## ${name}\n`);
-  await table();
+  await table(data);
 }
 rmSync(scratch, { recursive: true });

@@ -2,5 +2,6 @@ export * from './files';
 export * from './models';
 export * from './platform';
 export * from './random-weights';
-export * from './redis';
+export * from './services';
 export * from './planted';
+export * from './language-model';

@@ -56,3 +56,22 @@ export async function plantedNicknames(): Promise<{ model: string; data: string 
     ),
   };
 }
+
+/**
+ * Keywords alone cannot tell `right7` from `wrong7`, which has the same words in another order. A third of the queries
+ * ask for `secret7` by a name that it does not contain, and only other queries' judgments can find it.
+ */
+export function plantedPhrases(): { documents: { _id: string; text: string }[]; queries: [string, string][] } {
+  const topics = [...Array(30).keys()];
+  const documents = topics.flatMap((i) => [
+    { _id: `right${i}`, text: `red${i} barn${i} stands near old well, alias${i} too` },
+    { _id: `wrong${i}`, text: `barn${i} stands near old red${i} well, alias${i} too` },
+    { _id: `secret${i}`, text: `hidden${i} page` },
+  ]);
+  const queries = topics.flatMap((i) =>
+    [...Array(9).keys()].map((n): [string, string] =>
+      n < 6 ? [`red${i} barn${i} ${n}`, `right${i}`] : [`alias${i} ${n}`, `secret${i}`],
+    ),
+  );
+  return { documents, queries };
+}

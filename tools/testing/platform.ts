@@ -21,6 +21,11 @@ export class Home {
     return this.env.TANDEM_API_KEY ?? readFileSync(join(this.folder, 'admin.key'), 'utf8').trim();
   }
 
+  /** Kills this home's private PostgreSQL, as a crash would. */
+  killDatabase(): void {
+    process.kill(parseInt(readFileSync(join(this.folder, 'postgres/data/postmaster.pid'), 'utf8')), 'SIGKILL');
+  }
+
   spawn(...words: string[]) {
     const child = spawn(process.execPath, ['dist/tandem.js', ...words], {
       env: { ...process.env, TANDEM_HOME: this.folder, ...this.env },

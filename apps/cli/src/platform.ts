@@ -1,45 +1,44 @@
-import { join, resolve } from 'node:path';
-import { type Services, TandemError } from '@tandem/contracts';
+import type { Services } from '@tandem/contracts';
 import type { ServerOptions } from '@tandem/server';
 import { home, makeHome } from './home';
+import { readSettings, servicesOf } from './settings';
 
-export interface Platform {
+interface Part {
+  close(): Promise<void>;
+}
+
+export interface Platform extends Part {
+  services: Services;
   /** Absent without a server. */
   url?: string;
-  close(): Promise<void>;
 }
 
 /** Starts the apps over the services that the environment names, and over private ones for the rest. */
 export async function startPlatform(apps: { server?: ServerOptions; trainer: boolean }): Promise<Platform> {
-  const { DATABASE_URL, REDIS_URL, TANDEM_ARTIFACTS, TANDEM_RERANKER } = process.env;
-  const { TANDEM_LLM_URL: url, TANDEM_LLM_MODEL: model, TANDEM_LLM_API_KEY: apiKey } = process.env;
-  if (TANDEM_ARTIFACTS?.includes('://')) throw new TandemError('BAD_REQUEST', 'TANDEM_ARTIFACTS must be a folder.');
-  const started: Platform[] = [];
+  const settings = readSettings();
+  const started: Part[] = [];
   const close = async (): Promise<void> => {
     for (const part of started.splice(0).reverse()) await part.close();
   };
-  const start = async <T extends Platform>(part: Promise<T>): Promise<T> => {
+  const start = async <T extends Part>(part: Promise<T>): Promise<T> => {
     started.push(await part);
     return part;
   };
   try {
     makeHome();
-    const services: Services = {
-      databaseUrl: DATABASE_URL || (await start((await import('@tandem/store')).openPrivateDatabase(home))).url,
-      redisUrl: REDIS_URL || undefined,
-      artifactsFolder: resolve(TANDEM_ARTIFACTS || join(home, 'artifacts')),
-      languageModel: url ? { url, model, apiKey } : undefined,
+    const services = servicesOf(
+      settings.DATABASE_URL ?? (await start((await import('@tandem/store')).openPrivateDatabase(home))).url,
+    );
+    const operatorOptions = {
+      reranker: settings.TANDEM_RERANKER,
+      callsPerSecond: settings.TANDEM_CALLS_PER_SECOND,
+      requestsAtOnce: settings.TANDEM_REQUESTS_AT_ONCE,
     };
     const server =
       apps.server &&
-      (await start(
-        (await import('@tandem/server')).startServer(services, {
-          ...apps.server,
-          reranker: TANDEM_RERANKER || undefined,
-        }),
-      ));
+      (await start((await import('@tandem/server')).startServer(services, { ...apps.server, ...operatorOptions })));
     if (apps.trainer) await start((await import('@tandem/trainer')).startTrainer(services));
-    return { url: server?.url, close };
+    return { services, url: server?.url, close };
   } catch (error) {
     await close();
     throw error;

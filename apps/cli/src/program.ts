@@ -1,5 +1,4 @@
-import { readFileSync } from 'node:fs';
-import { packageFile } from '@tandem/contracts';
+import { packageManifest } from '@tandem/contracts';
 import { Command } from 'commander';
 import { addDataCommands } from './declarations/data';
 import { addLabelCommands } from './declarations/labels';
@@ -17,10 +16,7 @@ const GROUPS = [
 ];
 
 export function createProgram(): Command {
-  const { description, version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as Record<
-    string,
-    string
-  >;
+  const { description, version } = packageManifest();
   const program = new Command('tandem').description(description).version(version);
   for (const add of GROUPS) add(program);
   return program;

@@ -1,13 +1,7 @@
+import { duration } from '@tandem/contracts';
 import { SingleBar } from 'cli-progress';
 
 const LOG_EVERY_MS = 15_000;
-
-export function duration(ms: number): string {
-  const seconds = Math.round(ms / 1000);
-  if (seconds < 60) return `${seconds}s`;
-  const minutes = Math.floor(seconds / 60);
-  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
-}
 
 /** Progress on standard error: a bar on a terminal, and a line now and then in a log. Each new label starts a new bar. */
 export class Progress {

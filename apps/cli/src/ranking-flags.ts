@@ -1,30 +1,16 @@
-import { AGGREGATIONS, LIMITS, NORMALISATIONS, rankingOptionsSchema } from '@tandem/contracts';
+import { AGGREGATIONS, LIMITS, messageOf, NORMALISATIONS, parseFilter, rankingOptionsSchema } from '@tandem/contracts';
 import { type Command, InvalidArgumentError } from 'commander';
 import { z } from 'zod';
 import { list, number, parsed } from './options';
 
 const shape = rankingOptionsSchema.shape;
-const OPERATORS = { '=': 'eq', '>': 'gt', '>=': 'gte', '<': 'lt', '<=': 'lte' } as const;
 
-/** JSON, or the short form `field=value`, `field!=value`, `field>=value`. A value that reads as a number is one. */
 function filterOf(text: string): unknown {
-  if (text.trimStart().startsWith('{')) {
-    try {
-      return JSON.parse(text);
-    } catch (error) {
-      throw new InvalidArgumentError(`It is not valid JSON (${(error as Error).message}).`);
-    }
+  try {
+    return parseFilter(text);
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
   }
-  const [, field, operator, given] = /^(.+?)(!=|[<>]?=|[<>])(.*)$/s.exec(text) ?? [];
-  if (!field) throw new InvalidArgumentError('Write field=value, field>=value or the like, or JSON.');
-  const trimmed = given.trim();
-  const value = /^-?(0|[1-9]\d{0,14})(\.\d+)?$/.test(trimmed)
-    ? Number(trimmed)
-    : /^(true|false)$/.test(trimmed)
-      ? trimmed === 'true'
-      : trimmed;
-  if (operator === '!=') return { not: { field: field.trim(), eq: value } };
-  return { field: field.trim(), [OPERATORS[operator as keyof typeof OPERATORS]]: value };
 }
 
 function weightsOf(text: string): unknown {

@@ -2,6 +2,7 @@ import { TandemError } from '@tandem/contracts';
 import { type Client, createClient } from './client';
 import { adminKey, runningServer } from './home';
 import { startPlatform } from './platform';
+import { readSettings } from './settings';
 
 const SAME_SIGNAL_MS = 500;
 
@@ -42,7 +43,7 @@ export async function interruptible<T>(client: Client, work: (session: Session) 
 /** Uses `TANDEM_URL`, or this home's running server, or else starts the platform for as long as the work takes. */
 export async function withSession<T>(needs: { trainer: boolean }, work: (session: Session) => Promise<T>): Promise<T> {
   const apiKey = adminKey();
-  const url = process.env.TANDEM_URL || runningServer();
+  const url = readSettings().TANDEM_URL ?? runningServer();
   if (url) return interruptible(createClient(url, apiKey), work);
   const platform = await startPlatform({ server: { host: '127.0.0.1', port: 0, apiKey, preload: false }, ...needs });
   try {

@@ -1,5 +1,5 @@
 import { hash, randomBytes } from 'node:crypto';
-import { type Caller, messageOf, repeat } from '@tandem/contracts';
+import { type Caller, logFailure, repeat } from '@tandem/contracts';
 import type { Store, StoredKey } from '@tandem/store';
 
 const REFRESH_MS = 500;
@@ -18,6 +18,8 @@ function hashOf(secret: string): string {
 
 /** Says whom a secret belongs to. The keys are held in memory, so searches go on while the database is down. */
 export class Access {
+  /** Whether the last attempt to read the keys worked. */
+  isCurrent = true;
   private keys = new Map<string, StoredKey>();
   private refreshing?: Promise<void>;
   private readonly root: Identity;
@@ -34,11 +36,7 @@ export class Access {
   static async open(store: Store, rootKey: string | null): Promise<Access> {
     const access = new Access(store, rootKey);
     await access.load();
-    access.close = repeat(
-      REFRESH_MS,
-      () => access.refresh(),
-      (error) => console.error(`Could not read the API keys: ${messageOf(error)}`),
-    );
+    access.close = repeat(REFRESH_MS, () => access.refresh(), logFailure('read the API keys'));
     return access;
   }
 
@@ -105,6 +103,11 @@ export class Access {
   }
 
   private async load(): Promise<void> {
-    this.keys = new Map((await this.store.keys.list()).map((key) => [key.hash, key]));
+    const keys = await this.store.keys.list().catch((error: unknown) => {
+      this.isCurrent = false;
+      throw error;
+    });
+    this.keys = new Map(keys.map((key) => [key.hash, key]));
+    this.isCurrent = true;
   }
 }

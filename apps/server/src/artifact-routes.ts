@@ -1,15 +1,14 @@
-import { type Artifacts, artifactKeySchema, hasScope, LIMITS, TandemError } from '@tandem/contracts';
+import { type Artifacts, artifactKeySchema, hasScope, LIMITS } from '@tandem/contracts';
 import type { FastifyPluginCallback } from 'fastify';
 import type { Access } from './access';
-import { credentialsOf, UNAUTHORISED } from './sign-in';
+import { credentialsOf } from './sign-in';
 
 /** Checkpoints are too large for JSON, so their files travel as plain HTTP bodies. The server never reads a caller's path. */
 export function artifactRoutes(artifacts: Artifacts, access: Access): FastifyPluginCallback {
   return (routes, _, done) => {
     routes.addHook('onRequest', async (request, reply) => {
-      const caller = await access.identify(...credentialsOf(request));
-      if (!caller) return reply.code(401).send({ message: UNAUTHORISED });
-      return hasScope(caller, 'write')
+      const caller = access.known(...credentialsOf(request));
+      return caller && hasScope(caller, 'write')
         ? undefined
         : reply.code(403).send({ message: 'This needs a key with the write scope.' });
     });
@@ -23,12 +22,8 @@ export function artifactRoutes(artifacts: Artifacts, access: Access): FastifyPlu
     routes.get<{ Params: { key: string } }>('/artifacts/:key', async ({ params: { key } }, reply) => {
       if (!artifactKeySchema.safeParse(key).success)
         return reply.code(400).send({ message: 'That is not an artifact key.' });
-      try {
-        return await reply.type('application/octet-stream').send(await artifacts.get(key));
-      } catch (error) {
-        if (!(error instanceof TandemError)) throw error;
-        return reply.code(error.code === 'NOT_FOUND' ? 404 : 500).send({ message: error.message });
-      }
+      const bytes = await artifacts.get(key);
+      return reply.type('application/octet-stream').send(bytes);
     });
     done();
   };

@@ -1,4 +1,4 @@
-import { messageOf, repeat } from '@tandem/contracts';
+import { logFailure, repeat } from '@tandem/contracts';
 import type { Store } from '@tandem/store';
 import { LiveCollection } from './live-collection';
 import type { Reranker } from './reranker';
@@ -15,8 +15,7 @@ export class Catalog {
     private readonly store: Store,
     private readonly reranker: Reranker,
   ) {
-    const onError = (error: unknown): void => console.error(`Could not follow the database: ${messageOf(error)}`);
-    this.stopSyncing = repeat(SYNC_MS, () => this.syncAll(), onError);
+    this.stopSyncing = repeat(SYNC_MS, () => this.syncAll(), logFailure('follow the database'));
   }
 
   async get(name: string): Promise<LiveCollection> {
@@ -42,7 +41,7 @@ export class Catalog {
   /** One collection that cannot be loaded must not keep the others from being served. */
   async loadAll(): Promise<void> {
     for (const { name } of await this.store.collections.list()) {
-      await this.get(name).catch((error) => console.error(`Could not load "${name}": ${messageOf(error)}`));
+      await this.get(name).catch(logFailure(`load "${name}"`));
     }
   }
 

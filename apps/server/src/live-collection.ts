@@ -1,9 +1,9 @@
-import type { SearchOptions, SearchResult } from '@tandem/contracts';
+import { logFailure, type SearchOptions, type SearchResult } from '@tandem/contracts';
 import { type OpenRelease, type Parts, Replica, type Searcher } from '@tandem/search';
 import { type Collection, sourceOf, type Store } from '@tandem/store';
 
-/** A release that is not live stays loaded this long after its last use, for the next comparison or its promotion. */
-const GUEST_MS = 120_000;
+/** A release that is not live stays loaded for a while after its last use, for the next comparison or its promotion. */
+const GUESTS = { keptMs: 120_000, most: 2 };
 
 interface Serving extends OpenRelease {
   number: number;
@@ -16,10 +16,15 @@ async function retire(serving: Serving): Promise<void> {
   await serving.close();
 }
 
+function retireLater(serving: Serving): void {
+  retire(serving).catch(logFailure('close a release'));
+}
+
 /** A collection as this server serves it: a replica, and the live release over it. */
 export class LiveCollection {
   isLogged = false;
-  private guest?: Serving & { usedMs: number };
+  /** The least recently used is first. */
+  private readonly guests = new Map<number, { serving: Serving; usedMs: number }>();
   private turn: Promise<unknown> = Promise.resolve();
 
   private constructor(
@@ -56,12 +61,11 @@ export class LiveCollection {
       const { seq, live, logDays } = await this.store.collections.get(this.id);
       this.isLogged = logDays !== null;
       await this.replica.catchUp(seq);
-      if (this.guest && Date.now() - this.guest.usedMs > GUEST_MS) this.replaceGuest();
+      this.trimGuests();
       if (live === this.serving.number) return;
       const retired = this.serving;
-      if (this.guest?.number === live) [this.serving, this.guest] = [this.guest, undefined];
-      else this.serving = await this.load(live);
-      retire(retired).catch(console.error);
+      this.serving = await this.take(live);
+      retireLater(retired);
     });
   }
 
@@ -86,26 +90,34 @@ export class LiveCollection {
     };
     if (number === this.serving.number) return lend(this.serving).result;
     const { result } = await this.inTurn(async () => {
-      if (this.guest?.number !== number) this.replaceGuest(await this.load(number));
-      this.guest!.usedMs = Date.now();
-      return lend(this.guest!);
+      if (number === this.serving.number) return lend(this.serving);
+      const serving = await this.take(number);
+      this.guests.set(number, { serving, usedMs: Date.now() });
+      this.trimGuests();
+      return lend(serving);
     });
     return result;
   }
 
   close(): Promise<void> {
     return this.inTurn(async () => {
-      if (this.guest) await retire(this.guest);
+      for (const { serving } of this.guests.values()) await retire(serving);
       await retire(this.serving);
     });
   }
 
-  private replaceGuest(next?: Serving): void {
-    if (this.guest) retire(this.guest).catch(console.error);
-    this.guest = next && { ...next, usedMs: Date.now() };
+  private trimGuests(): void {
+    for (const [number, { serving, usedMs }] of this.guests) {
+      if (this.guests.size <= GUESTS.most && Date.now() - usedMs < GUESTS.keptMs) return;
+      this.guests.delete(number);
+      retireLater(serving);
+    }
   }
 
-  private async load(number: number): Promise<Serving> {
+  /** Takes a release from among the guests, or loads it. */
+  private async take(number: number): Promise<Serving> {
+    const guest = this.guests.get(number);
+    if (guest && this.guests.delete(number)) return guest.serving;
     const release = await this.replica.openRelease(await this.store.releases.spec(this.id, number), this.reranker);
     return { ...release, number, users: new Set() };
   }

@@ -1,4 +1,4 @@
-import { messageOf, repeat } from '@tandem/contracts';
+import { logFailure, repeat } from '@tandem/contracts';
 import { queryKey } from '@tandem/evaluation';
 import type { LogEntry, Store } from '@tandem/store';
 
@@ -13,7 +13,7 @@ export class SearchLog {
   private readonly stops: (() => Promise<void>)[];
 
   constructor(private readonly store: Store) {
-    const onError = (error: unknown): void => console.error(`Could not write the query log: ${messageOf(error)}`);
+    const onError = logFailure('write the query log');
     this.stops = [repeat(FLUSH_MS, () => this.flush(), onError), repeat(EXPIRE_MS, () => store.log.expire(), onError)];
   }
 

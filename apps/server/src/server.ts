@@ -1,28 +1,96 @@
+import { randomUUID } from 'node:crypto';
 import cookie from '@fastify/cookie';
-import { LIMITS, messageOf, type Services, TandemError } from '@tandem/contracts';
+import { LIMITS, logger, messageOf, type Services, TandemError } from '@tandem/contracts';
 import type { Jobs } from '@tandem/jobs';
 import { openStore } from '@tandem/store';
 import { fastifyTRPCPlugin, type FastifyTRPCPluginOptions } from '@trpc/server/adapters/fastify';
-import fastify from 'fastify';
+import fastify, { type FastifyError, type FastifyInstance, type FastifyRequest } from 'fastify';
 import { Access } from './access';
+import { admission, type Capacity } from './admission';
 import { artifactRoutes } from './artifact-routes';
 import { Catalog } from './catalog';
-
+import { dashboardRoutes } from './dashboard-routes';
+import { drain } from './drain';
 import { Reranker } from './reranker';
+import { restRoutes } from './rest-routes';
 import { type AppRouter, appRouter } from './routers';
 import { SearchLog } from './search-log';
 import { credentialsOf, signInRoutes } from './sign-in';
+import { Telemetry } from './telemetry';
+import { type Context, INTERNAL_ERROR } from './trpc';
 
-export interface ServerOptions {
+export interface ServerOptions extends Capacity {
   host: string;
   /** 0 takes any free port. */
   port: number;
-  /** Null lets anyone in. */
+  /** The admin key. Null lets anyone in. */
   apiKey: string | null;
   /** Loads every collection before listening, so that no first query waits. */
   preload: boolean;
   /** A cross-encoder's Hugging Face id or folder. */
   reranker?: string;
+}
+
+type Shared = Omit<Context, 'identity' | 'onFailure'>;
+
+/** A request's line has its id and path. Its headers, query string and body may hold secrets or users' text. */
+function withLogging(app: FastifyInstance): void {
+  app.addHook('onRequest', async ({ id }, reply) => void reply.raw.setHeader('x-request-id', id));
+  app.addHook('onResponse', async ({ id, method, url }, { statusCode, elapsedTime }) =>
+    logger().info(
+      { requestId: id, method, path: url.split('?')[0], status: statusCode, ms: Math.round(elapsedTime) },
+      'request',
+    ),
+  );
+  app.setErrorHandler((err: FastifyError, { id }, reply) => {
+    const status = err instanceof TandemError ? (err.code === 'NOT_FOUND' ? 404 : 500) : (err.statusCode ?? 500);
+    if (status >= 500) logger().error({ requestId: id, err }, 'A request failed');
+    return reply
+      .code(status)
+      .send({ message: status < 500 || err instanceof TandemError ? err.message : INTERNAL_ERROR });
+  });
+}
+
+function createApp(shared: Shared, capacity: Capacity): FastifyInstance {
+  const { access, telemetry } = shared;
+  const contextOf = (request: FastifyRequest): Context => {
+    const credentials = credentialsOf(request);
+    return {
+      ...shared,
+      identity: () => access.known(...credentials),
+      onFailure: (procedure, err) => logger().error({ requestId: request.id, procedure, err }, 'A call failed'),
+    };
+  };
+  const app = fastify({
+    bodyLimit: LIMITS.requestBytes,
+    genReqId: () => randomUUID(),
+    routerOptions: { maxParamLength: 5000 },
+  });
+  withLogging(app);
+  app.register(cookie);
+  app.register(dashboardRoutes);
+  app.register(signInRoutes(access));
+  app.get('/healthz', async () => ({ status: 'alive' }));
+  // It listens only once its collections are loaded, and Fastify answers 503 while it closes.
+  app.get('/readyz', async () => ({ status: 'ready', database: access.isCurrent ? 'up' : 'down' }));
+  app.register(async (keyed) => {
+    keyed.addHook('onRequest', admission(access, capacity));
+    keyed.get('/metrics', async (_, reply) =>
+      reply.type(telemetry.registry.contentType).send(await telemetry.registry.metrics()),
+    );
+    keyed.register(artifactRoutes(shared.store.artifacts, access));
+    keyed.register(restRoutes(contextOf));
+    keyed.register(fastifyTRPCPlugin, {
+      prefix: '/trpc',
+      trpcOptions: {
+        router: appRouter,
+        allowMethodOverride: true,
+        maxBatchSize: LIMITS.batchCalls,
+        createContext: ({ req }) => contextOf(req),
+      },
+    } satisfies FastifyTRPCPluginOptions<AppRouter>);
+  });
+  return app;
 }
 
 export async function startServer(
@@ -32,8 +100,7 @@ export async function startServer(
   const store = await openStore(services);
   const reranker = new Reranker(options.reranker);
   const catalog = new Catalog(store, reranker);
-  const access = await Access.open(store, options.apiKey);
-  const log = new SearchLog(store);
+  const [access, log] = [await Access.open(store, options.apiKey), new SearchLog(store)];
   let queues: Promise<Jobs> | undefined;
   const jobs = (): Promise<Jobs> =>
     (queues ??= import('@tandem/jobs')
@@ -42,35 +109,12 @@ export async function startServer(
         queues = undefined;
         throw error;
       }));
-
-  const app = fastify({
-    bodyLimit: LIMITS.requestBytes,
-    forceCloseConnections: true,
-    routerOptions: { maxParamLength: 5000 },
-  });
-  app.register(cookie);
-  app.register(signInRoutes(access));
-  app.register(artifactRoutes(store.artifacts, access));
-  app.register(fastifyTRPCPlugin, {
-    prefix: '/trpc',
-    trpcOptions: {
-      router: appRouter,
-      allowMethodOverride: true,
-      createContext: async ({ req }) => {
-        const credentials = credentialsOf(req);
-        await access.identify(...credentials);
-        const { languageModel } = services;
-        return { store, catalog, access, log, jobs, languageModel, identity: () => access.known(...credentials) };
-      },
-      onError: ({ path, error: { code, cause } }) => {
-        const foreseen = code !== 'INTERNAL_SERVER_ERROR' || cause?.name === 'AbortError';
-        if (!foreseen) console.error(`${path} failed:`, cause);
-      },
-    },
-  } satisfies FastifyTRPCPluginOptions<AppRouter>);
+  const { languageModel } = services;
+  const app = createApp({ store, catalog, access, log, jobs, languageModel, telemetry: new Telemetry() }, options);
+  const stopServing = drain(app);
 
   const close = async (): Promise<void> => {
-    await app.close();
+    await stopServing();
     await Promise.all([log.close(), access.close(), catalog.close()]);
     await reranker.close();
     await (await queues)?.close();

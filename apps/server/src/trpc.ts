@@ -8,38 +8,46 @@ import {
 } from '@tandem/contracts';
 import type { Jobs } from '@tandem/jobs';
 import type { Store } from '@tandem/store';
-import { initTRPC, TRPCError } from '@trpc/server';
+import { getTRPCErrorFromUnknown, initTRPC, TRPCError } from '@trpc/server';
 import { z } from 'zod';
 import type { Access, Identity } from './access';
 import type { Catalog } from './catalog';
 import type { SearchLog } from './search-log';
 import { UNAUTHORISED } from './sign-in';
+import type { Telemetry } from './telemetry';
 
 export interface Context {
   store: Store;
   catalog: Catalog;
   access: Access;
   log: SearchLog;
+  telemetry: Telemetry;
   /** Connects at first use: searching needs no queue. */
   jobs: () => Promise<Jobs>;
   languageModel?: LanguageModel;
   /** Asked anew each time, since a key can be revoked during a subscription. */
   identity: () => Identity | undefined;
+  /** Logs what nobody foresaw. */
+  onFailure: (procedure: string, cause: unknown) => void;
 }
 
-interface Meta {
+export interface Meta {
   scope?: Scope;
   /** Opens a procedure that takes no `collection` to keys that are limited to some. It must then check for itself. */
   isShared?: boolean;
+  /** Marks a query or mutation that yields, which REST leaves out. */
+  isStreamed?: boolean;
 }
 
+export const INTERNAL_ERROR = 'Internal error. The server log has the cause.';
+
 /** Callers read Tandem's own messages. Anything unforeseen may hold internals, and goes only to the log. */
-function publicMessage({ cause, code, message }: TRPCError): string {
+export function publicMessage({ cause, code, message }: TRPCError): string {
   if (cause instanceof z.ZodError) {
     const [{ path, message: problem }] = cause.issues;
     return `${z.core.toDotPath(path) || 'input'}: ${problem}`;
   }
-  return code !== 'INTERNAL_SERVER_ERROR' ? message : 'Internal error. The server log has the cause.';
+  return code !== 'INTERNAL_SERVER_ERROR' ? message : INTERNAL_ERROR;
 }
 
 const t = initTRPC
@@ -53,10 +61,13 @@ const t = initTRPC
 
 export const { router } = t;
 
-function translated(error: unknown): unknown {
-  return error instanceof TandemError
-    ? new TRPCError({ code: error.code, message: error.message, cause: error })
-    : error;
+/** Tandem's own errors reach the caller with their code. Any other that is not tRPC's, or a hang-up, is logged. */
+function translated(thrown: unknown, { onFailure }: Context, path: string): TRPCError {
+  const error = getTRPCErrorFromUnknown(thrown);
+  const { cause } = error;
+  if (cause instanceof TandemError) return new TRPCError({ code: cause.code, message: cause.message, cause });
+  if (error.code === 'INTERNAL_SERVER_ERROR' && cause?.name !== 'AbortError') onFailure(path, cause);
+  return error;
 }
 
 export function requireReach(caller: Identity, collection: unknown): void {
@@ -75,23 +86,26 @@ function callerOf({ identity }: Context): Identity {
 }
 
 /** A stream fails, and its key may be revoked, later than its middleware returns. */
-async function* guarded(events: AsyncIterable<unknown>, ctx: Context): AsyncGenerator<unknown> {
+async function* guarded(events: AsyncIterable<unknown>, ctx: Context, path: string): AsyncGenerator<unknown> {
   try {
     for await (const event of events) {
       callerOf(ctx);
       yield event;
     }
   } catch (error) {
-    throw translated(error);
+    throw translated(error, ctx, path);
   }
 }
 
 const procedure = t.procedure
-  .use(async ({ ctx, next }) => {
+  .use(async ({ ctx, next, path }) => {
+    const startMs = performance.now();
     const result = await next();
-    if (!result.ok && result.error.cause instanceof TandemError) throw translated(result.error.cause);
+    const error = result.ok ? undefined : translated(result.error, ctx, path);
+    ctx.telemetry.record(path, error?.code ?? 'OK', performance.now() - startMs);
+    if (error) throw error;
     const isStream = result.ok && Symbol.asyncIterator in Object(result.data);
-    return isStream ? { ...result, data: guarded(result.data as AsyncIterable<unknown>, ctx) } : result;
+    return isStream ? { ...result, data: guarded(result.data as AsyncIterable<unknown>, ctx, path) } : result;
   })
   .use(async ({ ctx, next, meta, getRawInput }) => {
     const caller = callerOf(ctx);

@@ -10,7 +10,7 @@ const model = await tinyModel({ words });
 const home = new Home({ TANDEM_EXACT_ROWS: '500' });
 const [first, second] = [await home.serve(), await home.serve('serve')];
 const database = await openPrivateDatabase(home.folder);
-const store = await openStore({ databaseUrl: database.url, artifactsFolder: '' });
+const store = await openStore({ databaseUrl: database.url, artifacts: `${home.folder}/artifacts` });
 afterAll(async () => {
   await store.close();
   await database.close();

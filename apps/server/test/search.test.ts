@@ -1,30 +1,18 @@
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
+
 import { idsOf } from '@tandem/contracts';
-import { clientOf, fileWith, Home, jsonLines, MINI_LM } from '@tandem/testing';
+import { clientOf, fileWith, Home, jsonLines, MINI_LM, mockLanguageModel } from '@tandem/testing';
 import { afterAll, describe, expect, test } from 'vitest';
 
-const completions = { requests: [], status: 200 };
-const endpoint = createServer(async (request, response) => {
-  completions.requests.push({
-    url: request.url,
-    key: request.headers.authorization,
-    body: JSON.parse((await request.toArray()).join('')),
-  });
-  const content = 'Clear leaves or ice from the hinge [1]. Then buy a goat [9].';
-  response.writeHead(completions.status).end(JSON.stringify({ choices: [{ message: { content } }] }));
-}).listen(0, '127.0.0.1');
-await once(endpoint, 'listening');
-
+const completions = await mockLanguageModel(() => 'Clear leaves or ice from the hinge [1]. Then buy a goat [9].');
 const home = new Home({
-  TANDEM_LLM_URL: `http://127.0.0.1:${endpoint.address().port}/v1`,
+  TANDEM_LLM_URL: completions.url,
   TANDEM_LLM_MODEL: 'm',
   TANDEM_LLM_API_KEY: 'secret',
 });
 const { api, url, stop } = await home.serve();
 afterAll(async () => {
-  endpoint.close();
+  completions.close();
   await stop();
 });
 

@@ -3,6 +3,7 @@ import { type Encoder, encodeSegment, segmentOf } from '@tandem/dense';
 import { borrowEncoder, type EncoderLoan } from '@tandem/search';
 import { type Shard, textKey, type VectorSpace } from '@tandem/store';
 import type { JobContext } from './job-context';
+import { mendVectors } from './mend-vectors';
 import { extendGraph } from './neighbour-graph';
 
 const TEXTS_PER_SHARD = 4000;
@@ -37,12 +38,8 @@ async function embedMissing(context: JobContext, space: VectorSpace, shard: Shar
     const keys = group.map(({ key }) => key).filter((key) => texts.has(key));
     foundAll &&= keys.length === group.length;
     const chunks = await (await encoderOf(context, space)).embedDocuments(keys.map((key) => texts.get(key)!));
-    await spaces.addSegment(
-      space.id,
-      await artifacts.put(encodeSegment(segmentOf(keys, chunks))),
-      keys,
-      chunks.flat().length,
-    );
+    const artifact = await artifacts.put(encodeSegment(segmentOf(keys, chunks)));
+    await spaces.addSegment(space.id, { artifact, textKeys: keys, rows: chunks.flat().length });
   }
   return foundAll;
 }
@@ -56,6 +53,7 @@ export async function embedShard(context: JobContext): Promise<void> {
 export async function embedSpace(context: JobContext, spaceId: number): Promise<void> {
   const { collections, spaces } = context.store;
   const { runId, sharded } = context.job.data;
+  await mendVectors(context, spaceId);
   const space = await spaces.get(spaceId);
   const count = sharded ? 0 : Math.min(MAX_SHARDS, Math.ceil((await spaces.missing(space)).length / TEXTS_PER_SHARD));
   if (sharded || count > 1) await context.awaitShards('embed-shard', count, { runId, spaceId });

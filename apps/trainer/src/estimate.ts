@@ -23,7 +23,7 @@ async function msEach<T>(items: T[], work: (items: T[]) => Promise<unknown>): Pr
 export async function planRun(
   run: RunContext,
   roles: Roles<RunQuery>,
-): Promise<{ budgetMinutes: number; estimateMs: number }> {
+): Promise<{ budgetMinutes: number; estimateMs: number; documentMs: number }> {
   const { epochs, negatives } = run.settings;
   const encoder = (await run.release({ ...run.state.base, qdapL: undefined })).searcher.parts.dense?.encoder;
   const replica = await run.replica();
@@ -44,5 +44,5 @@ export async function planRun(
     Math.max(MINUTES.least, Math.min(MINUTES.most, Math.floor(MINUTES.run - otherMs / 60_000)));
   const pairs = sum(roles.encoder.map(({ grades }) => positivesOf(grades).length));
   const trainingMs = epochs * pairs * TRAINING_COST * (queryMs + (1 + negatives) * documentMs);
-  return { budgetMinutes, estimateMs: Math.round(otherMs + Math.min(trainingMs, budgetMinutes * 60_000)) };
+  return { budgetMinutes, documentMs, estimateMs: Math.round(otherMs + Math.min(trainingMs, budgetMinutes * 60_000)) };
 }

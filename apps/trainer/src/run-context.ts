@@ -26,6 +26,8 @@ export interface RunState {
   baseRelease: number;
   base: ReleaseSpec;
   budgetMinutes: number;
+  /** About how long one document takes to embed. */
+  documentMs: number;
   data: DataVersion;
   /** The device that `auto` came to. */
   device: DeviceName;

@@ -1,8 +1,10 @@
-import { messageOf, packageFile, repeat, type Services } from '@tandem/contracts';
+import { availableParallelism, hostname } from 'node:os';
+import { logFailure, logger, packageFile, repeat, type Services } from '@tandem/contracts';
 import { type JobData, Jobs, QUEUES } from '@tandem/jobs';
 import { openStore, type Store } from '@tandem/store';
 
 const SWEEP_MS = 300;
+const ANNOUNCE_MS = 5000;
 const COLLECT_MS = 600_000;
 /** A run is stored a moment before its flow is queued. */
 const LOST_AFTER_MS = 30_000;
@@ -28,7 +30,7 @@ async function recordFailure(store: Store, { runId, spaceId }: JobData, name: st
 export async function startTrainer(services: Services): Promise<{ close(): Promise<void> }> {
   const store = await openStore(services);
   const jobs = await Jobs.open(services, store.installation);
-  const logError = (error: unknown): void => console.error(`Trainer error: ${messageOf(error)}`);
+  const name = `${hostname()}, process ${process.pid}`;
   const workers = QUEUES.map((queue) =>
     jobs
       .work(queue, packageFile('dist/job-processor.js'), {
@@ -37,15 +39,26 @@ export async function startTrainer(services: Services): Promise<{ close(): Promi
         maxStalledCount: MAX_STALLS,
         workerForkOptions: { env: { ...process.env, TANDEM_SERVICES: JSON.stringify(services) } },
       })
+      .on('active', ({ name: job, id }) => logger().info({ job, id }, 'job'))
       .on('failed', (job, error) => {
-        if (job?.finishedOn) recordFailure(store, job.data, job.name, error).catch(logError);
+        if (error.name !== 'UnrecoverableError')
+          logger().error({ job: job?.name, id: job?.id, err: error }, 'A job failed');
+        if (job?.finishedOn) recordFailure(store, job.data, job.name, error).catch(logFailure('record a failure'));
       }),
   );
-  const stopCollecting = repeat(COLLECT_MS, store.collectArtifacts, logError);
-  const stopSweeping = repeat(SWEEP_MS, () => sweep(store, jobs), logError);
+  const stops = [
+    repeat(SWEEP_MS, () => sweep(store, jobs), logFailure('look for work')),
+    repeat(COLLECT_MS, store.collectArtifacts, logFailure('delete unused artifacts')),
+    repeat(
+      ANNOUNCE_MS,
+      () => store.trainers.announce(name, availableParallelism()),
+      logFailure('announce the trainer'),
+    ),
+  ];
   return {
     async close() {
-      await Promise.all([stopSweeping(), stopCollecting()]);
+      await Promise.all(stops.map((stop) => stop()));
+      await store.trainers.withdraw(name).catch(() => {});
       // A cancelled job hands itself back to the queue, for another trainer or the next start.
       const closing = workers.map((worker) => worker.close());
       for (const worker of workers) worker.cancelAllJobs('The trainer is stopping.');

@@ -89,15 +89,21 @@ describe('with trainers of their own', async () => {
   const addTrainer = async () => trainers[trainers.push(await home.start('train-worker')) - 1];
   afterAll(() => Promise.all([stop(), ...trainers.map((trainer) => trainer.stop())]));
 
-  test.each(['SIGKILL', 'SIGTERM'])('a run outlives a %s to its trainer', async (signal) => {
-    const [trainer, collection] = [trainers.at(-1) ?? (await addTrainer()), signal];
-    await home.run('import', collection, nicknames.data, '--model', nicknames.model);
-    const run = await api.runs.start.mutate({ collection, ...ENDLESS, budgetMinutes: 0.1 });
-    await reach(api, run.id, training);
-    await trainer.stop(signal);
-    await addTrainer();
-    await reach(api, run.id, { status: 'succeeded', release: 2 });
-  });
+  test.each(['SIGKILL', 'SIGTERM'])(
+    'a run outlives a %s to its trainer, and goes on from where it was saved',
+    async (signal) => {
+      const [trainer, collection] = [trainers.at(-1) ?? (await addTrainer()), signal];
+      await home.run('import', collection, nicknames.data, '--model', nicknames.model);
+      const run = await api.runs.start.mutate({ collection, ...ENDLESS, budgetMinutes: 0.12 });
+      await expect
+        .poll(async () => (await api.runs.get.query({ runId: run.id })).progress, WAIT)
+        .toSatisfy((at) => at?.step === 'fine-tune' && at.fraction > 0.45);
+      await trainer.stop(signal);
+      await addTrainer();
+      await reach(api, run.id, { status: 'succeeded', release: 2 });
+      expect((await api.runs.get.query({ runId: run.id })).details.resumedFrom).toBeGreaterThan(0);
+    },
+  );
 
   test('a step longer than the lock runs once and publishes once, beside a second trainer', async () => {
     await addTrainer();
@@ -116,6 +122,7 @@ describe('with trainers of their own', async () => {
   });
 
   test('where one family of queries needs BM25 and one the encoder, both QDAPs beat static', async () => {
+    if (trainers.length === 0) await addTrainer();
     const { data, model } = await plantedFamilies();
     await home.run('import', 'families', data, '--model', model);
     await home.run('tune', 'families', '--epochs', '0');

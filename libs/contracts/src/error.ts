@@ -14,6 +14,11 @@ export class TandemError extends Error {
   }
 }
 
+/** Whether reading an artifact failed for good, and not merely because its store is out of reach. */
+export function isDamage(error: unknown): boolean {
+  return error instanceof TandemError && error.code !== 'BAD_GATEWAY';
+}
+
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
   return error instanceof Error ? error.message : String(error);

@@ -17,3 +17,6 @@ export * from './matches';
 export * from './report';
 export * from './access';
 export * from './labels';
+export * from './duration';
+export * from './filter-text';
+export * from './logger';

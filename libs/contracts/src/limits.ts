@@ -2,6 +2,12 @@
 export const LIMITS = {
   requestBytes: 64 * 2 ** 20,
   uploadBytes: 2 ** 31 - 1,
+  uploadedFiles: 1000,
+  /** A gzip file may grow this many times, beyond its first `requestBytes`. */
+  decompression: 200,
+  callsPerSecond: 10_000,
+  requestsAtOnce: 512,
+  batchCalls: 256,
   batchItems: 5000,
   documentCharacters: 2_000_000,
   fields: 64,

@@ -11,7 +11,7 @@ export interface FieldMatches {
 export interface Matches {
   /** The query's different words, at most 32, each with its idf. */
   words: { term: string; weight: number }[];
-  /** The query, as indexes into `words`. A word that no document has is -1. */
+  /** The query, as indexes into `words`. A word that is not among them is -1. */
   sequence: number[];
   /** By document, then field. */
   documents: FieldMatches[][];

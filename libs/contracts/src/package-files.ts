@@ -5,3 +5,7 @@ import { dirname, join } from 'node:path';
 export function packageFile(path: string): string {
   return join(dirname(createRequire(import.meta.url).resolve('#package.json')), path);
 }
+
+export function packageManifest(): { description: string; version: string } {
+  return createRequire(import.meta.url)('#package.json') as ReturnType<typeof packageManifest>;
+}

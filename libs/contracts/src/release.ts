@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { languageSchema } from './collection';
 import { LIMITS } from './limits';
-import { aggregationSchema, methodSchema } from './search';
+import { aggregationSchema, type Method, METHODS, methodSchema } from './search';
 
 /** An artifact's key is the SHA-256 of its bytes. */
 export const artifactKeySchema = z.string().regex(/^[0-9a-f]{64}$/);
@@ -77,6 +77,12 @@ export type ReleaseSpec = z.infer<typeof releaseSpecSchema>;
 
 export function fieldNames({ lexical }: Pick<ReleaseSpec, 'lexical'>): string[] {
   return lexical.fields.map(({ name }) => name);
+}
+
+/** The methods that a release can rank by. */
+export function methodsOf({ encoder, qdapS, qdapL, ranker }: ReleaseSpec): Method[] {
+  const lacks: Partial<Record<Method, boolean>> = { 'qdap-s': !qdapS, 'qdap-l': !qdapL, ranker: !ranker };
+  return (encoder ? METHODS : (['bm25', 'ranker'] as const)).filter((method) => !lacks[method]);
 }
 
 /** Immutable bytes by the hash of their content. */

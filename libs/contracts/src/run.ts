@@ -71,6 +71,8 @@ export interface MinedExample {
 export interface RunDetails {
   device?: string;
   budgetMinutes?: number;
+  /** By the estimate. */
+  endsAtMs?: number;
   data?: DataVersion;
   examples?: MinedExample[];
   /** Thinned as the run goes on. */

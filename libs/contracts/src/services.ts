@@ -11,6 +11,7 @@ export interface Services {
   databaseUrl: string;
   /** With this, the queues live in Redis. Without, in PostgreSQL. */
   redisUrl?: string;
-  artifactsFolder: string;
+  /** A folder, or `s3://bucket/prefix`. */
+  artifacts: string;
   languageModel?: LanguageModel;
 }

@@ -1,5 +1,5 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { FolderArtifacts } from '@tandem/store';
+import { folderFiles as storedIn, StoredArtifacts } from '@tandem/store';
 import * as dense from '@tandem/dense';
 import { checkpointIn, folderWith, MINI_LM, pretrainedFolder, tinyModel } from '@tandem/testing';
 import { describe, expect, test } from 'vitest';
@@ -10,7 +10,7 @@ const { texts } = reference;
 
 /** The way a model reaches a release: through the artifacts, gaining its prefixes. */
 async function stored(name, folder) {
-  const artifacts = new FolderArtifacts(folderWith());
+  const artifacts = new StoredArtifacts(storedIn(folderWith()));
   const files = {};
   for (const path of await dense.listCheckpointFolder(folder))
     files[path] = await artifacts.put(readFileSync(`${folder}/${path}`));

@@ -1,5 +1,8 @@
 import { type Gate, signed, type SplitReport } from '@tandem/contracts';
 
+/** A t-test on fewer than this takes two equal losses for certainty. */
+const MIN_QUERIES = 5;
+
 /** Whether a candidate may replace the live release, from queries that chose nothing about it. */
 export function gate(dev: SplitReport | undefined, live: number): Gate {
   if (!dev) {
@@ -20,7 +23,9 @@ export function gate(dev: SplitReport | undefined, live: number): Gate {
     const reason = "it does about as well on other queries' judgments as on each query's own. Check that the ids match";
     return { verdict: 'failed', reason };
   }
-  const harmed = segments.find(({ kind, comparison }) => kind === 'language' && comparison.high < 0);
+  const harmed = segments.find(
+    ({ kind, queries, comparison }) => kind === 'language' && queries >= MIN_QUERIES && comparison.high < 0,
+  );
   if (!harmed) return { verdict: 'passed', reason: `it beats release ${live} (${evidence})` };
   const harm = `nDCG@10 ${signed(harmed.comparison.gain)} on ${harmed.queries} dev queries`;
   return { verdict: 'failed', reason: `it is worse than release ${live} in the language ${harmed.name} (${harm})` };

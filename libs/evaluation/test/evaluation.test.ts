@@ -93,16 +93,24 @@ describe('splits', () => {
     });
   });
 
+  test('that are too few to train on all go to the gate of a synthetic run', () => {
+    const few = queries.slice(0, 2);
+    const { encoder, fusion, dev, test } = tuningRoles('c', few, new Set(), { labels: 'auto', hasEncoder: true });
+    expect([encoder, fusion, dev.length + test.length]).toEqual([[], [], 2]);
+  });
+
   test('that cannot be tuned on say why', () => {
-    expect(() => tuningRoles('c', [], new Set())).toThrow('it has no judgments');
+    const judged = { labels: 'judged', hasEncoder: true };
+    expect(() => tuningRoles('c', [], new Set(), judged)).toThrow('it has no judgments');
     expect(() =>
       tuningRoles(
         'c',
         queries.map((query) => ({ ...query, split: 'test' })),
         new Set(),
+        judged,
       ),
     ).toThrow('in the test split');
-    expect(() => tuningRoles('c', queries.slice(0, 2), new Set())).toThrow('too few queries');
+    expect(() => tuningRoles('c', queries.slice(0, 2), new Set(), judged)).toThrow('too few queries');
   });
 });
 

@@ -1,4 +1,4 @@
-import { type Document, documentSchema, languageSchema } from '@tandem/contracts';
+import { type Document, documentSchema, languageSchema, TandemError } from '@tandem/contracts';
 import { COLUMNS } from './columns';
 import { checked, columnName, findColumn, idIn, listed, looseName, type Row, textIn } from './rows/row';
 import { badInput } from './text';
@@ -61,6 +61,18 @@ export class DocumentMapper {
     }
     if (attributes.length) document.attributes = Object.fromEntries(attributes);
     return checked(documentSchema, document, place);
+  }
+
+  /** The columns that would be taken for the id and the text, as far as they are plain. */
+  detect(row: Row): { id?: string; fields: string[] } {
+    for (const find of [() => (this.id = this.idColumn(row)), () => this.findFields(row)]) {
+      try {
+        find();
+      } catch (error) {
+        if (!(error instanceof TandemError)) throw error;
+      }
+    }
+    return { id: this.id, fields: [...this.fields.keys()] };
   }
 
   private idColumn({ cells, place }: Row): string {

@@ -4,3 +4,4 @@ export * from './import-reader';
 export { readQrels } from './judgments';
 export { readQueries } from './queries';
 export * from './trec-run';
+export * from './preview';

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { extname } from 'node:path';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { messageOf, TandemError } from '@tandem/contracts';
+import { LIMITS, messageOf, TandemError } from '@tandem/contracts';
 
 /** A row is held in memory whole, so a file that never ends one is refused. */
 export const MAX_ROW_CHARACTERS = 16 * 2 ** 20;
@@ -33,12 +33,17 @@ export function extensionOf(path: string): string {
 /** A file's text, a piece at a time, without a byte-order mark, and with every line ending as `\n`. */
 export async function* textOf(path: string): AsyncGenerator<string> {
   const file = createReadStream(path);
-  const bytes = /\.gz$/i.test(path) ? pipeline(file, createGunzip({ chunkSize: 2 ** 16 }), () => {}) : file;
+  const gunzip = /\.gz$/i.test(path) ? pipeline(file, createGunzip({ chunkSize: 2 ** 16 }), () => {}) : undefined;
   const decoder = new TextDecoder('utf-8', { fatal: true });
-  let held = '';
+  let [held, size] = ['', 0];
   try {
-    for await (const chunk of bytes) {
-      const text = held + decoder.decode(chunk as Buffer, { stream: true });
+    for await (const chunk of (gunzip ?? file) as AsyncIterable<Buffer>) {
+      if (gunzip && (size += chunk.length) > Math.max(LIMITS.requestBytes, LIMITS.decompression * gunzip.bytesWritten))
+        throw badInput(
+          path,
+          `it unpacks to over ${LIMITS.decompression} times its size. If that is right, unpack it first.`,
+        );
+      const text = held + decoder.decode(chunk, { stream: true });
       held = text.endsWith('\r') ? '\r' : '';
       yield text.slice(0, text.length - held.length).replace(/\r\n?/g, '\n');
     }

@@ -1,4 +1,4 @@
-import { messageOf, type Services, TandemError } from '@tandem/contracts';
+import { logFailure, messageOf, type Services, TandemError } from '@tandem/contracts';
 import { createPostgresBackend, FlowProducer, Queue, withBackend, Worker, type WorkerOptions } from 'bullmq';
 import { Redis } from 'ioredis';
 
@@ -10,9 +10,7 @@ export interface Connection {
   close(): void;
 }
 
-function logQueueError(error: unknown): void {
-  console.error(`Queue error: ${messageOf(error)}`);
-}
+const logQueueError = logFailure('reach the queue');
 
 async function openRedis(url: string): Promise<Redis> {
   const redis = new Redis(url, { maxRetriesPerRequest: null, lazyConnect: true });

@@ -1,4 +1,4 @@
-import { type Services, type Step, STEPS } from '@tandem/contracts';
+import { type Services, type Step, STEPS, sum } from '@tandem/contracts';
 import type { FlowJob, FlowProducer, JobsOptions, Queue, SandboxedJob, Worker, WorkerOptions } from 'bullmq';
 import { connect, type Connection } from './connection';
 
@@ -85,6 +85,21 @@ export class Jobs {
       },
     }));
     await this.queues[parent.queueName as QueueName].addBulk(shards);
+  }
+
+  counts(): Promise<{ name: QueueName; active: number; waiting: number; failed: number }[]> {
+    return Promise.all(
+      QUEUES.map(async (name) => {
+        const { active, failed, ...queued } = await this.queues[name].getJobCounts(
+          'active',
+          'failed',
+          'waiting',
+          'delayed',
+          'waiting-children',
+        );
+        return { name, active, waiting: sum(Object.values(queued)), failed };
+      }),
+    );
   }
 
   /** The processor runs in a child process, so no computation can starve the renewal of a job's lock. */

@@ -1,38 +1,67 @@
-import { type Change, type CollectionSource, type EncoderSpec, messageOf } from '@tandem/contracts';
+import { type Change, type CollectionSource, type EncoderSpec, isDamage, logger, messageOf } from '@tandem/contracts';
 import { decodeSegment, NeighbourGraph, VectorIndex } from '@tandem/dense';
+
+type Entry = Omit<Change, 'seq'>;
 
 /** A vector index that follows what trainers store for one encoder. */
 export class FollowedVectors {
-  readonly index: VectorIndex;
-  private segments = 0;
-  private graph: string | null = null;
+  index: VectorIndex;
+  /** What the index holds. With a segment missing, its rows no longer line up with a graph's. */
+  private held = { generation: 0, segments: 0, graph: null as string | null, isWhole: true };
 
   constructor(
     private readonly source: CollectionSource,
     private readonly encoder: EncoderSpec,
     width: number,
+    private readonly entries: () => Iterable<Entry>,
   ) {
-    this.index = new VectorIndex(width);
+    this.index = this.withDocuments(width);
   }
 
-  apply({ id, document, textKeys }: Omit<Change, 'seq'>): void {
-    if (document) this.index.set(id, this.encoder.fieldVectors ? textKeys : textKeys.slice(0, 1));
-    else this.index.delete(id);
+  apply({ id, document, textKeys }: Entry, index = this.index): void {
+    if (document) index.set(id, this.encoder.fieldVectors ? textKeys : textKeys.slice(0, 1));
+    else index.delete(id);
   }
 
+  /** A space that has been mended is loaded anew, while the old index goes on answering. */
   async catchUp(): Promise<void> {
-    const { artifacts } = this.source;
-    const { segments, graph } = await this.source.vectorsAfter(this.encoder.fingerprint, this.segments);
-    for (const artifact of segments) {
-      this.index.addVectors(decodeSegment(await artifacts.get(artifact)));
-      this.segments++;
+    let { index, held } = this;
+    let stored = await this.source.vectorsAfter(this.encoder.fingerprint, held.segments);
+    if (stored.generation !== held.generation) {
+      stored = await this.source.vectorsAfter(this.encoder.fingerprint, 0);
+      [index, held] = [
+        this.withDocuments(index.width),
+        { generation: stored.generation, segments: 0, graph: null, isWhole: true },
+      ];
     }
-    if (!graph || graph === this.graph) return;
-    this.graph = graph;
+    for (const artifact of stored.segments) {
+      const bytes = await this.read(artifact, stored.generation);
+      if (bytes) index.addVectors(decodeSegment(bytes));
+      else held.isWhole = false;
+      held.segments++;
+    }
+    if (held.isWhole && stored.graph && stored.graph !== held.graph) {
+      const bytes = await this.read(stored.graph, stored.generation);
+      if (bytes) index.graph = NeighbourGraph.open(index.width, bytes);
+      held.graph = stored.graph;
+    }
+    [this.index, this.held] = [index, held];
+  }
+
+  private withDocuments(width: number): VectorIndex {
+    const index = new VectorIndex(width);
+    for (const entry of this.entries()) this.apply(entry, index);
+    return index;
+  }
+
+  private async read(artifact: string, generation: number): Promise<Uint8Array | undefined> {
     try {
-      this.index.graph = NeighbourGraph.open(this.index.width, await artifacts.get(graph));
+      return await this.source.artifacts.get(artifact);
     } catch (error) {
-      console.error(`Searching without the approximate index. ${messageOf(error)}`);
+      if (!isDamage(error)) throw error;
+      logger().warn(`Rebuilding vectors. ${messageOf(error)}`);
+      await this.source.reportDamage(this.encoder.fingerprint, generation);
+      return undefined;
     }
   }
 }

@@ -61,23 +61,24 @@ export function memoryLexicalIndex(index: InvertedIndex, documentOf: DocumentOf)
   };
 }
 
-export function memoryDenseIndex(index: VectorIndex, fields: number, documentOf: DocumentOf): DenseIndex {
+export function memoryDenseIndex(held: { index: VectorIndex }, fields: number, documentOf: DocumentOf): DenseIndex {
   const queryOf = (vector: Float32Array, { aggregation, searched, mixer }: DenseOptions): DenseQuery => ({
     vector,
     aggregate: aggregatorFor(aggregation, searched, vector, mixer),
   });
   return {
     topK: (vectors, k, options) =>
-      index.topK(
+      held.index.topK(
         vectors.map((vector) => queryOf(vector, options)),
         k,
         acceptor(options.filter, documentOf),
       ),
-    scores: async (vectors, ids, options) => vectors.map((vector, i) => index.scores(queryOf(vector, options), ids[i])),
+    scores: async (vectors, ids, options) =>
+      vectors.map((vector, i) => held.index.scores(queryOf(vector, options), ids[i])),
     features: async (vector, ids) =>
       ids.map((id) => ({
-        chunks: index.chunks(vector, id),
-        fields: Array.from({ length: fields }, (_, f) => index.cosine(vector, id, f + 1)),
+        chunks: held.index.chunks(vector, id),
+        fields: Array.from({ length: fields }, (_, f) => held.index.cosine(vector, id, f + 1)),
       })),
   };
 }

@@ -1,5 +1,5 @@
 import type { Change, CollectionSource, Document, EncoderSpec, LexicalSpec, ReleaseSpec } from '@tandem/contracts';
-import { fieldNames } from '@tandem/contracts';
+import { fieldNames, logger } from '@tandem/contracts';
 import { decodeMixer, type Encoder } from '@tandem/dense';
 import { decodeRanker, JudgmentMemory } from '@tandem/fusion';
 import { decodePredictor } from '@tandem/qdap';
@@ -43,7 +43,7 @@ export class Replica {
       return new Replica(source, index, from?.seq ?? 0);
     };
     const replica = await load(saved).catch((error: Error) => {
-      console.error(`Rebuilding an inverted index. ${error.message}`);
+      logger().warn(`Rebuilding an inverted index. ${error.message}`);
       return load();
     });
     await replica.catchUp(seq);
@@ -118,10 +118,11 @@ export class Replica {
     try {
       if (spec.encoder) {
         const encoder = await openEncoder(spec.encoder);
-        this.spaces.add((space = new FollowedVectors(this.source, spec.encoder, encoder.width)));
-        for (const entry of this.entries.values()) space.apply(entry);
+        this.spaces.add(
+          (space = new FollowedVectors(this.source, spec.encoder, encoder.width, () => this.entries.values())),
+        );
         await space.catchUp();
-        parts.dense = { encoder, index: memoryDenseIndex(space.index, spec.lexical.fields.length, documentOf) };
+        parts.dense = { encoder, index: memoryDenseIndex(space, spec.lexical.fields.length, documentOf) };
       }
       if (spec.fieldMixers) {
         const { linear, attention } = spec.fieldMixers;

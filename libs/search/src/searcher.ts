@@ -1,5 +1,5 @@
 import type { Method, ReleaseSpec, SearchOptions, SearchResult } from '@tandem/contracts';
-import { METHODS, TandemError } from '@tandem/contracts';
+import { methodsOf, TandemError } from '@tandem/contracts';
 import { softmax } from '@tandem/qdap';
 import { Presentation } from './presentation';
 import { rank } from './ranking';
@@ -15,12 +15,7 @@ export class Searcher {
     readonly spec: ReleaseSpec,
     readonly parts: Parts,
   ) {
-    const lacks: Partial<Record<Method, boolean>> = {
-      'qdap-s': !parts.qdapS,
-      'qdap-l': !parts.qdapL,
-      ranker: !parts.ranker,
-    };
-    this.methods = (parts.dense ? METHODS : (['bm25', 'ranker'] as const)).filter((method) => !lacks[method]);
+    this.methods = methodsOf(spec);
   }
 
   async search(texts: readonly string[], options: SearchOptions): Promise<SearchResult[]> {

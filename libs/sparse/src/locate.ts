@@ -2,7 +2,7 @@ import type { Matches } from '@tandem/contracts';
 import type { InvertedIndex } from './inverted-index';
 import type { QueryTerm } from './scorer';
 
-/** A word's matches fit in the bits of one number, and a longer query is a document in all but name. */
+/** A set of words fits in the bits of one number. Of a longer query, the rarest are kept. */
 const MAX_WORDS = 32;
 /** Only this many words of a field are read, which bounds a query's time however long the documents are. */
 const MAX_FIELD_WORDS = 2000;
@@ -17,8 +17,14 @@ export function locate(index: InvertedIndex, terms: readonly QueryTerm[], ids: r
   const words: Matches['words'] = [];
   const sequence: number[] = [];
   const marked: number[] = [];
+  const weights = [
+    ...new Map(
+      terms.filter(({ position }) => position !== undefined).map(({ term, weight }) => [term, weight]),
+    ).values(),
+  ];
+  const leastWeight = weights.length > MAX_WORDS ? weights.sort((a, b) => b - a)[MAX_WORDS - 1] : 0;
   for (const { key, term, weight, position } of terms) {
-    if (position === undefined) continue;
+    if (position === undefined || weight < leastWeight) continue;
     const number = postings.numberOf(key)!;
     const known = sequence[position] ?? wordOfTerm[number] - 1;
     if (known < 0 && words.length === MAX_WORDS) continue;

@@ -11,6 +11,9 @@ const CORRECTION_WEIGHT = 0.7;
 /** Each correction scans the dictionary, so a query of nonsense must not ask for many. */
 const MAX_CORRECTIONS = 8;
 
+/** Not `Number.MIN_VALUE`: on a thread that has trained a model, the processor reads denormal numbers as 0. */
+const LEAST_SCORE = 1e-300;
+
 /** One word of a query, as the documents of one language hold it. */
 export interface QueryTerm {
   word: string;
@@ -91,7 +94,7 @@ export class Scorer {
     const { ids } = this.index;
     const scores = this.scoreAll(terms);
     const top = new TopK(k);
-    top.floor = Number.MIN_VALUE;
+    top.floor = LEAST_SCORE;
     for (let ordinal = 0; ordinal < ids.length; ordinal++) {
       if (scores[ordinal] >= top.floor && (!accepts || accepts(ids[ordinal]!)))
         top.offer(ids[ordinal]!, scores[ordinal]);

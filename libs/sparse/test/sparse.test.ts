@@ -1,5 +1,5 @@
 import { idsOf } from '@tandem/contracts';
-import { detectLanguage, InvertedIndex, Scorer } from '@tandem/sparse';
+import { detectLanguage, InvertedIndex, locate, Scorer } from '@tandem/sparse';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 
@@ -89,10 +89,14 @@ test('any sequence of edits, saves and loads scores exactly as a fresh build', a
         else if (typeof each === 'string') [index, model].forEach((store) => store.delete(each));
         else index.set(model.set(each.id, each).get(each.id));
         if (i % 7 && i < edits.length - 1) continue;
-        const fresh = new Scorer(await indexOf([...model.values()].reverse()), weighting);
+        const rebuilt = await indexOf([...model.values()].reverse());
+        const fresh = new Scorer(rebuilt, weighting);
         expect(hits(scorer, 'vent pump valev constructor', true)).toEqual(
           hits(fresh, 'vent pump valev constructor', true),
         );
+        const located = (own, by) =>
+          locate(own, by.terms('vent pump constructor', { typos: false }), ['a', 'b', 'c']).documents;
+        expect(located(index, scorer)).toEqual(located(rebuilt, fresh));
       }
     }),
     { numRuns: 40 },
@@ -161,4 +165,12 @@ test('a corpus is given a language only when one leads', async () => {
     'und',
     'und',
   ]);
+});
+
+test('tables of foreign names do not make an English corpus mixed', async () => {
+  const prose = 'The valve opens in the morning, and it waters all of the beds that are in the house. '.repeat(4);
+  const names = ['Juan Carlos Hernández | Guadalajara | 1998 ; ', 'Giovanni Bianchi | Reggio Emilia | 2003 ; '].map(
+    (row) => row.repeat(8),
+  );
+  expect(await detectLanguage([...Array(10).fill(prose), ...names, ...names])).toBe('en');
 });

@@ -23,8 +23,15 @@ export class Documents {
     return rows.map(({ body }) => parseBody(body!));
   }
 
-  async page(collectionId: number, { after = '', limit }: { after?: string; limit: number }): Promise<Document[]> {
-    const where = { collectionId, id: { gt: after }, body: { not: null } };
+  async page(
+    collectionId: number,
+    { after = '', prefix, limit }: { after?: string; prefix?: string; limit: number },
+  ): Promise<Document[]> {
+    const where = {
+      collectionId,
+      id: { gt: after, ...(prefix && { startsWith: prefix.replace(/[\\%_]/g, '\\$&') }) },
+      body: { not: null },
+    };
     const rows = await this.database.document.findMany({ where, orderBy: { id: 'asc' }, take: limit });
     return rows.map(({ body }) => parseBody(body!));
   }

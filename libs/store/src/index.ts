@@ -12,3 +12,4 @@ export * from './language-model';
 export type { StoredQuery } from './judgments';
 export type { StoredKey } from './keys';
 export type { LogEntry } from './query-log';
+export * from './backup';

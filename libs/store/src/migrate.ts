@@ -10,10 +10,16 @@ const LEDGER = `CREATE TABLE IF NOT EXISTS _prisma_migrations (
   migration_name VARCHAR(255) NOT NULL, logs TEXT, rolled_back_at TIMESTAMPTZ,
   started_at TIMESTAMPTZ NOT NULL DEFAULT now(), applied_steps_count INTEGER NOT NULL DEFAULT 0)`;
 
+const FOLDER = 'prisma/migrations';
+
+/** Oldest first. */
+export async function migrationNames(): Promise<string[]> {
+  return (await readdir(packageFile(FOLDER))).filter((name) => /^\d/.test(name)).sort();
+}
+
 /** Applies the pending files of prisma/migrations in one transaction. Prisma's engine would need a download. */
 export async function migrate(client: pg.ClientBase): Promise<void> {
-  const folder = packageFile('prisma/migrations');
-  const names = (await readdir(folder)).filter((name) => /^\d/.test(name)).sort();
+  const names = await migrationNames();
   await client.query(`BEGIN; SELECT pg_advisory_xact_lock(hashtext('tandem migrations')); ${LEDGER}`);
   const { rows } = await client.query<{ name: string }>('SELECT migration_name AS name FROM _prisma_migrations');
   const unknown = rows.find(({ name }) => !names.includes(name));
@@ -22,7 +28,7 @@ export async function migrate(client: pg.ClientBase): Promise<void> {
     throw new TandemError('PRECONDITION_FAILED', message);
   }
   for (const name of names.filter((name) => !rows.some((row) => row.name === name))) {
-    const sql = await readFile(join(folder, name, 'migration.sql'), 'utf8');
+    const sql = await readFile(join(packageFile(FOLDER), name, 'migration.sql'), 'utf8');
     await client.query(sql);
     await client.query(
       'INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count) VALUES ($1, $2, $3, now(), 1)',

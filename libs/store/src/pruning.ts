@@ -25,15 +25,19 @@ export async function pruneReleases(tx: Transaction, collectionId: number): Prom
       SELECT FROM "Release" r WHERE r."collectionId" = s."collectionId" AND spec -> 'encoder' ->> 'fingerprint' = fingerprint)`;
 }
 
-/** The key of every artifact that a row points to. */
-export async function usedArtifacts(database: Transaction): Promise<string[]> {
-  const rows = await database.$queryRaw<{ key: string }[]>`
-    SELECT (regexp_matches(text, '"([0-9a-f]{64})"', 'g'))[1] AS key FROM (
-      SELECT regexp_replace(spec::text, '"(fingerprint|name)": "[^"]*"', '', 'g') AS text FROM "Release") AS specs
-    UNION SELECT artifact FROM "VectorSegment"
-    UNION SELECT graph FROM "VectorSpace" WHERE graph IS NOT NULL
-    UNION SELECT "indexArtifact" FROM "Collection" WHERE "indexArtifact" IS NOT NULL`;
-  return rows.map(({ key }) => key);
+/** Every artifact that a row points to, and what for. A fingerprint or a name may look like a key, and is none. */
+export const USED_ARTIFACTS = `
+  SELECT key, string_agg(DISTINCT format(use, name), ', and ') AS use FROM "Collection" c JOIN (
+    SELECT "collectionId", 'part of release ' || number || ' of "%s", which only a backup can bring back' AS use,
+      (regexp_matches(regexp_replace(spec::text, '"(fingerprint|name)": "[^"]*"', '', 'g'), '"([0-9a-f]{64})"', 'g'))[1] AS key
+      FROM "Release"
+    UNION ALL SELECT "collectionId", 'some vectors of "%s", which are rebuilt when next loaded',
+      unnest(ARRAY(SELECT artifact FROM "VectorSegment" WHERE "spaceId" = s.id) || graph) FROM "VectorSpace" s
+    UNION ALL SELECT id, 'the keyword index of "%s", which is rebuilt when next loaded', "indexArtifact" FROM "Collection"
+  ) AS uses ON c.id = "collectionId" WHERE key IS NOT NULL GROUP BY key`;
+
+export function usedArtifacts(database: Database): Promise<{ key: string; use: string }[]> {
+  return database.$queryRawUnsafe(USED_ARTIFACTS);
 }
 
 /**
@@ -49,7 +53,7 @@ export async function collectArtifacts(
   const isBusy =
     (await database.run.count({ where: { status: { in: ['queued', 'running'] } } })) + (await database.import.count());
   if (isBusy || (await artifacts.owners()).join() !== installation) return;
-  const used = new Set(await usedArtifacts(database));
+  const used = new Set((await usedArtifacts(database)).map(({ key }) => key));
   for (const key of await artifacts.keys()) {
     if (!used.has(key) && (await artifacts.writtenMs(key)) < endMs) await artifacts.delete(key);
   }

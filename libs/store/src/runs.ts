@@ -46,8 +46,10 @@ export class Runs {
     return fromRow(row);
   }
 
-  async list(collectionId: number): Promise<Run[]> {
-    return (await this.database.run.findMany({ where: { collectionId }, orderBy: { id: 'asc' } })).map(fromRow);
+  /** The newest `limit` with ids under `before`, oldest first. */
+  async list(collectionId: number, { before, limit }: { before?: number; limit?: number } = {}): Promise<Run[]> {
+    const where = { collectionId, id: { lt: before } };
+    return (await this.database.run.findMany({ where, orderBy: { id: 'desc' }, take: limit })).map(fromRow).reverse();
   }
 
   async active(): Promise<Run[]> {

@@ -8,5 +8,6 @@ export function sourceOf({ artifacts, collections, documents, spaces }: Store, c
     savedIndex: () => collections.savedIndex(collectionId),
     saveIndex: (saved) => collections.saveIndex(collectionId, saved),
     vectorsAfter: (fingerprint, count) => spaces.vectorsAfter(collectionId, fingerprint, count),
+    reportDamage: (fingerprint, generation) => spaces.markDamaged(collectionId, fingerprint, generation),
   };
 }

@@ -9,10 +9,11 @@ import { Imports } from './imports';
 import { Judgments } from './judgments';
 import { Keys } from './keys';
 import { migrate } from './migrate';
-import { collectArtifacts } from './pruning';
+import { collectArtifacts, usedArtifacts } from './pruning';
 import { QueryLog } from './query-log';
 import { Releases } from './releases';
 import { Runs } from './runs';
+import { Trainers } from './trainers';
 import { VectorSpaces } from './vector-spaces';
 
 export interface Store {
@@ -27,6 +28,8 @@ export interface Store {
   releases: Releases;
   runs: Runs;
   spaces: VectorSpaces;
+  trainers: Trainers;
+  usedArtifacts(): Promise<{ key: string; use: string }[]>;
   /** Deletes the artifacts that nothing uses any more. */
   collectArtifacts: () => Promise<void>;
   close(): Promise<void>;
@@ -45,7 +48,11 @@ export async function openStore(options: Services): Promise<Store> {
   const database = new PrismaClient({ adapter: new PrismaPg({ connectionString: options.databaseUrl, max: 8 }) });
   await database.installation.createMany({ data: {}, skipDuplicates: true });
   const installation = (await database.installation.findFirstOrThrow()).id;
-  const artifacts = new StoredArtifacts(folderFiles(options.artifactsFolder));
+  const artifacts = new StoredArtifacts(
+    options.artifacts.startsWith('s3://')
+      ? (await import('./s3-files')).s3Files(options.artifacts)
+      : folderFiles(options.artifacts),
+  );
   await artifacts.claim(installation);
   return {
     installation,
@@ -59,6 +66,8 @@ export async function openStore(options: Services): Promise<Store> {
     releases: new Releases(database),
     runs: new Runs(database),
     spaces: new VectorSpaces(database),
+    trainers: new Trainers(database),
+    usedArtifacts: () => usedArtifacts(database),
     collectArtifacts: () => collectArtifacts(database, artifacts, installation),
     close: () => database.$disconnect(),
   };

@@ -1,10 +1,16 @@
 import { hash } from 'node:crypto';
-import { type EncoderSpec, TandemError } from '@tandem/contracts';
-import type { Database, Transaction } from './database';
+import { type EncoderSpec, type StoredVectors, TandemError } from '@tandem/contracts';
+import { type Database, LONG_TRANSACTION, type Transaction } from './database';
 import type { VectorSpace as Row } from './generated/client';
 
 export interface VectorSpace extends Omit<Row, 'encoder'> {
   encoder: EncoderSpec;
+}
+
+interface Segment {
+  artifact: string;
+  textKeys: string[];
+  rows: number;
 }
 
 /** One of `count` parts of a piece of work. */
@@ -52,6 +58,13 @@ export class VectorSpaces {
     return fromRow(row);
   }
 
+  async find(collectionId: number, fingerprint: string): Promise<VectorSpace | null> {
+    const row = await this.database.vectorSpace.findUnique({
+      where: { collectionId_fingerprint: { collectionId, fingerprint } },
+    });
+    return row && fromRow(row);
+  }
+
   async behind(): Promise<VectorSpace[]> {
     const where = { error: null, embeddedSeq: { lt: this.database.vectorSpace.fields.wantedSeq } };
     return (await this.database.vectorSpace.findMany({ where })).map(fromRow);
@@ -78,8 +91,12 @@ export class VectorSpaces {
   }
 
   /** Segments are numbered under the space's lock, so a reader that asks for those after a number misses none. */
-  async addSegment(spaceId: number, artifact: string, textKeys: string[], rows: number): Promise<void> {
-    await this.database.$executeRaw`
+  async addSegment(
+    spaceId: number,
+    { artifact, textKeys, rows }: Segment,
+    tx: Transaction = this.database,
+  ): Promise<void> {
+    await tx.$executeRaw`
       WITH space AS (
           UPDATE "VectorSpace" SET "segmentCount" = "segmentCount" + 1, "rowCount" = "rowCount" + ${rows}
           WHERE id = ${spaceId} RETURNING id, "segmentCount"),
@@ -87,19 +104,30 @@ export class VectorSpaces {
       INSERT INTO "EmbeddedText" ("spaceId", "textKey") SELECT id, unnest(${textKeys}::text[]) FROM space ON CONFLICT DO NOTHING`;
   }
 
-  async vectorsAfter(
-    collectionId: number,
-    fingerprint: string,
-    count: number,
-  ): Promise<{ segments: string[]; graph: string | null }> {
-    // The space is read before its segments, so its graph covers no row that they lack.
-    const space = await this.database.vectorSpace.findUnique({
-      where: { collectionId_fingerprint: { collectionId, fingerprint } },
+  /** Starts the space's next generation with these segments. Whatever they lack is then missing. */
+  async replaceSegments(id: number, segments: Segment[]): Promise<void> {
+    await this.database.$transaction(async (tx) => {
+      const blank = { segmentCount: 0, rowCount: 0, graph: null, graphRows: 0, embeddedSeq: 0, isDamaged: false };
+      await tx.vectorSpace.update({
+        where: { id },
+        data: { ...blank, generation: { increment: 1 }, segments: { deleteMany: {} }, texts: { deleteMany: {} } },
+      });
+      for (const segment of segments) await this.addSegment(id, segment, tx);
+    }, LONG_TRANSACTION);
+  }
+
+  async markDamaged(collectionId: number, fingerprint: string, generation: number): Promise<void> {
+    await this.database.vectorSpace.updateMany({
+      where: { collectionId, fingerprint, generation },
+      data: { isDamaged: true, embeddedSeq: 0, error: null },
     });
-    if (!space || space.segmentCount === count) return { segments: [], graph: space?.graph ?? null };
-    const where = { spaceId: space.id, number: { gt: count } };
-    const rows = await this.database.vectorSegment.findMany({ where, orderBy: { number: 'asc' } });
-    return { segments: rows.map(({ artifact }) => artifact), graph: space.graph };
+  }
+
+  async vectorsAfter(collectionId: number, fingerprint: string, count: number): Promise<StoredVectors> {
+    const [stored] = await this.database.$queryRaw<StoredVectors[]>`
+      SELECT generation, graph, ARRAY(SELECT artifact FROM "VectorSegment" WHERE "spaceId" = s.id AND number > ${count} ORDER BY number) AS segments
+      FROM "VectorSpace" s WHERE "collectionId" = ${collectionId} AND fingerprint = ${fingerprint}`;
+    return stored ?? { generation: 0, segments: [], graph: null };
   }
 
   async saveGraph(id: number, graph: string, graphRows: number): Promise<void> {
@@ -109,10 +137,10 @@ export class VectorSpaces {
     });
   }
 
-  /** Has no effect if field vectors have been asked for since `space` was read. */
+  /** Has no effect if field vectors have been asked for, or damage reported, since `space` was read. */
   async markEmbedded({ id, fieldVectors }: VectorSpace, seq: number): Promise<void> {
     await this.database.vectorSpace.updateMany({
-      where: { id, fieldVectors, embeddedSeq: { lt: seq } },
+      where: { id, fieldVectors, isDamaged: false, embeddedSeq: { lt: seq } },
       data: { embeddedSeq: seq },
     });
   }

@@ -1,12 +1,12 @@
-import { existsSync, writeFileSync } from 'node:fs';
-import { FolderArtifacts, openPrivateDatabase, openStore } from '@tandem/store';
+import { existsSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { folderFiles, openPrivateDatabase, openStore, StoredArtifacts } from '@tandem/store';
 import { folderWith } from '@tandem/testing';
 import pg from 'pg';
 import { afterAll, expect, test } from 'vitest';
 
 const home = folderWith();
 const database = await openPrivateDatabase(home);
-const services = { databaseUrl: database.url, artifactsFolder: folderWith() };
+const services = { databaseUrl: database.url, artifacts: folderWith() };
 const [store, second] = await Promise.all([openStore(services), openStore(services)]);
 afterAll(async () => {
   await Promise.all([store.close(), second.close()]);
@@ -114,8 +114,35 @@ test('a run publishes once, and not at all after it is cancelled', async () => {
 
 test('a damaged artifact is named', async () => {
   const folder = folderWith();
-  const artifacts = new FolderArtifacts(folder);
+  const artifacts = new StoredArtifacts(folderFiles(folder));
   const key = await artifacts.put(Buffer.from('weights'));
   writeFileSync(`${folder}/${key}`, 'weighty');
   await expect(artifacts.get(key)).rejects.toThrow(`${key} is damaged`);
+});
+
+test('a logged query is forgotten after its days', async () => {
+  const collectionId = await collection('log');
+  await store.log.retain(collectionId, 2);
+  await store.log.add(['old', 'new'].map((key) => ({ collectionId, key, text: key, documentId: '', count: 1 })));
+  const client = new pg.Client(database.url);
+  await client.connect();
+  await client.query(`UPDATE "LoggedQuery" SET "lastAt" = "lastAt" - interval '49 hours' WHERE key = 'old'`);
+  expect(await store.log.top(collectionId, 9)).toMatchObject([{ text: 'new' }]);
+  await store.log.expire();
+  expect((await client.query('SELECT text FROM "LoggedQuery"')).rows).toEqual([{ text: 'new' }]);
+  await client.end();
+});
+
+test('unused artifacts go once they are old, unless another installation shares their folder', async () => {
+  const [old, young, used] = await Promise.all(
+    ['old', 'young', 'used'].map((text) => store.artifacts.put(Buffer.from(text))),
+  );
+  await store.collections.saveIndex(await collection('artifacts'), { artifact: used, seq: 0 });
+  for (const key of [old, used]) utimesSync(`${services.artifacts}/${key}`, 0, 0);
+  await store.artifacts.claim('another');
+  await store.collectArtifacts();
+  expect(await store.artifacts.keys()).toHaveLength(3);
+  rmSync(`${services.artifacts}/.owner-another`);
+  await store.collectArtifacts();
+  expect((await store.artifacts.keys()).sort()).toEqual([young, used].sort());
 });

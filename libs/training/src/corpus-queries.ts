@@ -12,6 +12,7 @@ const MAX_READ_CHARACTERS = 20_000;
 const MAX_WORDS = 24;
 const DROPPED_WORD_SHARE = 0.3;
 const REMOVED_SHARE = 0.3;
+const KEYWORDS = { share: 0.7, least: 3, most: 7, among: 60, leastLetters: 4 };
 
 const sentences = new Intl.Segmenter(undefined, { granularity: 'sentence' });
 
@@ -23,12 +24,23 @@ function thinned(sentence: string, random: Random): string {
   return kept.length < 3 ? sentence : kept.slice(start, start + MAX_WORDS).join(' ');
 }
 
-/** Up to `count` queries that a document answers: its title for its body, and its sentences for their passage. */
+/** A few of the longer words of a stretch of text, in any order. Nothing where the text has too few. */
+function keywords(stretch: string, random: Random): string | undefined {
+  const words = [...new Set(stretch.match(/[\p{L}\p{M}\p{N}]+/gu))].filter(
+    ({ length }) => length >= KEYWORDS.leastLetters && length <= SENTENCE_CHARACTERS.least,
+  );
+  const count = KEYWORDS.least + Math.floor(random() * (KEYWORDS.most - KEYWORDS.least + 1));
+  return words.length > count ? shuffled(words.slice(0, KEYWORDS.among), random).slice(0, count).join(' ') : undefined;
+}
+
+/** Up to `count` queries that a document answers: its title for its body, and sentences or keywords for their passage. */
 export function corpusQueries(title: string, body: string, count: number, random: Random): CorpusQuery[] {
   const all = Array.from(sentences.segment(body.slice(0, MAX_READ_CHARACTERS)), ({ segment }) => segment.trim());
   const queries = all
     .filter(({ length }) => length >= SENTENCE_CHARACTERS.least)
-    .map((sentence): CorpusQuery => {
+    .map((sentence, i, kept): CorpusQuery => {
+      const picked = random() < KEYWORDS.share && keywords(kept.slice(i, i + 2).join(' '), random);
+      if (picked) return { text: picked };
       const isRemoved = 2 * sentence.length < body.length && random() < REMOVED_SHARE;
       const text = thinned(sentence.slice(0, SENTENCE_CHARACTERS.most).toWellFormed(), random);
       return { text, removed: isRemoved ? sentence : undefined };

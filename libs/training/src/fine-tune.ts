@@ -6,8 +6,6 @@ import { EncoderTrainer } from './encoder/encoder-trainer';
 import { Schedule } from './schedule';
 
 const CHECKPOINTS = 2;
-/** Training is saved this often, or more often in a short budget. */
-const SAVE = { everyMs: 60_000, times: 6 };
 
 /** Where training stands. */
 export interface Standing extends Pick<TrainingReport, 'steps' | 'pairsPerSecond' | 'checkpoints' | 'keptStep'> {
@@ -28,8 +26,8 @@ export interface FineTuneOptions {
   keep: (weights: Weights) => Promise<void>;
   /** Called after each step. Throwing stops the run. */
   onStep: (progress: Standing & { fraction: number; loss: number }) => Promise<void>;
-  /** Called now and then with what `resume` needs to go on from there. */
-  save?: (standing: Standing, optimiser: OptimiserState) => Promise<void>;
+  /** Hands over what `resume` needs to go on from there. */
+  saving?: { everyMs: number; save: (standing: Standing, optimiser: OptimiserState) => Promise<void> };
   resume?: { standing: Standing; optimiser: OptimiserState };
 }
 
@@ -55,7 +53,7 @@ export function sequencesOf(examples: readonly Example[]): Tokens[] {
 
 /** Contrastive fine-tuning within a time budget. */
 export async function fineTune(options: FineTuneOptions): Promise<Standing> {
-  const { device, checkpoint, examples, settings, budgetMs, score, resume } = options;
+  const { device, checkpoint, examples, settings, budgetMs, score, saving, resume } = options;
   const standing: Standing = resume?.standing ?? {
     steps: 0,
     pairsPerSecond: 0,
@@ -96,9 +94,9 @@ export async function fineTune(options: FineTuneOptions): Promise<Standing> {
         if (standing.keptStep === step) await options.keep(weights);
         if (progress === 1) break;
       }
-      if (options.save && schedule.spentMs - standing.spentMs > Math.min(SAVE.everyMs, budgetMs / SAVE.times)) {
+      if (saving && schedule.spentMs - standing.spentMs > saving.everyMs) {
         standing.spentMs = schedule.spentMs;
-        await options.save(standing, await trainer.save());
+        await saving.save(standing, await trainer.save());
       }
     }
   } finally {

@@ -10,7 +10,8 @@ const HIDDEN_UNITS = 16;
 const BATCH_SIZE = 64;
 const STEPS = { most: 300, least: 40, epochs: 25 };
 const RATE = 0.03;
-const OPTIMISER = { weightDecay: 1, maxGradientNorm: 1 };
+/** Weight decay is 1 from this many queries up, and grows as they get fewer. */
+const DECAY = { queries: 800, most: 6 };
 /** The first network is sure of itself in the absence of the encoder, and has to make room for it. */
 const FIRST_SHARE = 0.6;
 
@@ -123,7 +124,8 @@ export class RankerFitter {
       }));
     this.programs.set(width, backward);
     const steps = Math.min(STEPS.most, Math.max(STEPS.least, (STEPS.epochs * queries.length) / BATCH_SIZE));
-    const optimiser = await AdamW.create(device, start, OPTIMISER);
+    const weightDecay = Math.min(DECAY.most, Math.max(1, DECAY.queries / queries.length));
+    const optimiser = await AdamW.create(device, start, { weightDecay, maxGradientNorm: 1 });
     try {
       for (const schedule = new Schedule(steps, Infinity); schedule.progress < 1; schedule.step++) {
         for (let slot = 0; slot < BATCH_SIZE; slot++) {

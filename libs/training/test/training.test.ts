@@ -44,6 +44,7 @@ describe('mining', () => {
   const identities = { positive: ['text', 'group'], copy: ['text'], sibling: ['group'] };
   const options = {
     negatives: 1,
+    mining: 'antagonist',
     easyShare: 0,
     margin: 2,
     random: () => 0.5,
@@ -55,6 +56,13 @@ describe('mining', () => {
   test('takes first what both retrievers prefer to the positive, and never its copy or its group', () => {
     expect(mine({ positive: 1 })).toEqual([
       { positive: 'positive', negatives: ['both', 'lexicalOnly', 'denseOnly'], antagonists: 1 },
+    ]);
+  });
+
+  test("can take one retriever's mistakes alone", () => {
+    expect(['bm25', 'dense'].map((mining) => mine({ positive: 1 }, { mining })[0].negatives[0])).toEqual([
+      'lexicalOnly',
+      'denseOnly',
     ]);
   });
 
@@ -115,7 +123,7 @@ test.each([
   [[0.5, 0.4, 0.5], 0],
 ])('fine-tuning with the dev scores %j keeps step %i', async (scores, keptStep) => {
   const checkpoint = await checkpointIn(await tinyModel({ words: [...'abcdef'] }));
-  const seen = [];
+  const [seen, kept] = [[], []];
   const result = await fineTune({
     device,
     checkpoint,
@@ -123,10 +131,31 @@ test.each([
     settings: runSettingsSchema.parse({ epochs: 4, batchSize: 2 }),
     budgetMs: Infinity,
     score: async (weights) => scores[seen.push(weights) - 1],
+    keep: async (weights) => kept.push(weights),
     onStep: async () => {},
   });
   expect(result).toMatchObject({ steps: 4, keptStep });
-  expect(result.weights).toBe(keptStep ? seen[1] : undefined);
+  expect(kept.at(-1)).toBe(keptStep ? seen[1] : undefined);
+});
+
+test('fine-tuning that is stopped and resumed ends on the same weights', async () => {
+  const checkpoint = await checkpointIn(await tinyModel({ words: [...'abcdef'] }));
+  const examples = [example(4, 'x', 'n'), example(6, 'y', 'n'), example(5, 'z', 'x'), example(7, 'w', 'y')];
+  const settings = runSettingsSchema.parse({ epochs: 4, batchSize: 2, learningRate: 0.01 });
+  const ending = async (more) => {
+    let [last, score] = [undefined, more.resume ? 10 : 0];
+    const hooks = { score: async () => score++, keep: async (weights) => (last = weights), onStep: async () => {} };
+    await fineTune({ device, checkpoint, examples, settings, budgetMs: Infinity, ...hooks, ...more });
+    return last;
+  };
+  const saves = [];
+  const whole = await ending({
+    saving: { everyMs: -1, save: async (standing, optimiser) => saves.push(structuredClone({ standing, optimiser })) },
+  });
+  expect(saves[2].standing.steps).toBe(3);
+  expect(await ending({ resume: structuredClone(saves[2]) })).toEqual(whole);
+  const forgetful = { ...saves[2], optimiser: { ...saves[2].optimiser, steps: 0 } };
+  expect(await ending({ resume: forgetful })).not.toEqual(whole);
 });
 
 test('BM25F weights climb to the best of the grid', async () => {

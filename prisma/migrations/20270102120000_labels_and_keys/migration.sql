@@ -45,3 +45,17 @@ CREATE UNIQUE INDEX "ApiKey_hash_key" ON "ApiKey"("hash");
 
 -- AddForeignKey
 ALTER TABLE "LoggedQuery" ADD CONSTRAINT "LoggedQuery_collectionId_fkey" FOREIGN KEY ("collectionId") REFERENCES "Collection"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- CreateTable
+CREATE TABLE "Trainer" (
+    "name" TEXT NOT NULL,
+    "cores" INTEGER NOT NULL,
+    "startedAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "seenAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "Trainer_pkey" PRIMARY KEY ("name")
+);
+
+-- AlterTable
+ALTER TABLE "VectorSpace" ADD COLUMN     "generation" INTEGER NOT NULL DEFAULT 0,
+ADD COLUMN     "isDamaged" BOOLEAN NOT NULL DEFAULT false;

@@ -5,6 +5,7 @@ import { adminKey, announceServer, keyFile, runningServer } from '../home';
 import { note } from '../output';
 import { startPlatform } from '../platform';
 import { interruptible, interruption, type Session } from '../session';
+import { readSettings } from '../settings';
 import { importPlan } from './import';
 import { printReport } from './report';
 import { tune } from './tune';
@@ -50,14 +51,23 @@ export async function serveCommand(flags: ServeFlags, trainer: boolean): Promise
         note(`The sample was not finished. ${messageOf(error)}`),
       );
     const key = process.env.TANDEM_API_KEY ? 'TANDEM_API_KEY' : keyFile;
+    // The link goes only to the person at `up`, and not into a production log.
+    const path = flags.apiKey && trainer ? (await createClient(url, adminKey()).api.keys.link.mutate()).path : '/';
     console.log(
-      `Tandem is listening at ${url}/trpc. ${flags.apiKey ? `The API key is in ${key}.` : 'It needs no API key.'}`,
+      `Tandem is listening at ${url}/trpc. ${flags.apiKey ? `The API key is in ${key}.` : 'It needs no API key.'}\nDashboard: ${url}${path}`,
     );
     await stopped;
   } finally {
     withdraw();
     await platform.close();
   }
+}
+
+export async function dashboardCommand(): Promise<void> {
+  const url = (readSettings().TANDEM_URL ?? runningServer())?.replace(/\/+$/, '');
+  if (!url)
+    throw new TandemError('PRECONDITION_FAILED', 'No server is running. Start one with tandem up, or set TANDEM_URL.');
+  console.log(url + (await createClient(url, adminKey()).api.keys.link.mutate()).path);
 }
 
 export async function trainWorkerCommand(): Promise<void> {

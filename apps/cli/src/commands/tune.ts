@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isActive, type RunSettings, runSettingsSchema, TandemError } from '@tandem/contracts';
+import { duration, isActive, type RunSettings, runSettingsSchema, TandemError } from '@tandem/contracts';
 import { type Client, follow } from '../client';
 import { note, printJson, printTable } from '../output';
-import { duration, withProgress } from '../progress';
+import { withProgress } from '../progress';
 import { type Session, withSession } from '../session';
 import { printReport, writeReportPage } from './report';
 

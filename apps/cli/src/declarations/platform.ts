@@ -25,6 +25,26 @@ export function addPlatformCommands(program: Command): void {
     .command('train-worker')
     .description('run only a trainer')
     .action(lazy(() => import('../commands/serve'), 'trainWorkerCommand'));
+  program
+    .command('dashboard')
+    .description('print a link that signs a browser in, once')
+    .action(lazy(() => import('../commands/serve'), 'dashboardCommand'));
+  const maintenance = (): Promise<typeof import('../commands/maintenance')> => import('../commands/maintenance');
+  program
+    .command('backup')
+    .description('copy the database and its artifacts')
+    .argument('<folder>', 'a new or empty folder')
+    .action(lazy(maintenance, 'backupCommand'));
+  program
+    .command('restore')
+    .description('load a backup into an empty installation')
+    .argument('<folder>', 'the backup')
+    .action(lazy(maintenance, 'restoreCommand'));
+  program
+    .command('doctor')
+    .description('check the set-up and the stored data')
+    .option('--json', 'print JSON')
+    .action(lazy(maintenance, 'doctorCommand'));
 }
 
 export function addKeyCommands(program: Command): void {

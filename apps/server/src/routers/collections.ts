@@ -15,8 +15,25 @@ export const collections = router({
 
   get: reader.input(inCollection).query(async ({ ctx: { store }, input }) => {
     const { id, name, seq, live, history, logDays } = await store.collections.named(input.collection);
-    const settings = settingsOf(await store.releases.spec(id, live));
-    return { name, seq, live, previous: history.at(-1), logDays, settings, counts: await store.collections.counts(id) };
+    const spec = await store.releases.spec(id, live);
+    const space = spec.encoder && (await store.spaces.find(id, spec.encoder.fingerprint));
+    const vectors = spec.encoder && {
+      isCurrent: (space?.embeddedSeq ?? 0) >= seq,
+      rows: space?.rowCount ?? 0,
+      isApproximate: Boolean(space?.graph),
+      error: space?.error ?? undefined,
+    };
+    return {
+      name,
+      seq,
+      live,
+      previous: history.at(-1),
+      method: spec.method,
+      logDays,
+      vectors,
+      settings: settingsOf(spec),
+      counts: await store.collections.counts(id),
+    };
   }),
 
   create: writer

@@ -28,10 +28,17 @@ export const documents = router({
     return document;
   }),
 
+  /** Those of the ids that exist. */
+  getMany: reader
+    .input(inCollection.extend({ ids: z.array(idSchema).max(LIMITS.hits) }))
+    .query(async ({ ctx: { store }, input }) =>
+      store.documents.get((await store.collections.named(input.collection)).id, input.ids),
+    ),
+
   list: writer
-    .input(inCollection.extend(pageShape))
-    .query(async ({ ctx: { store }, input: { collection, cursor, limit } }) => {
+    .input(inCollection.extend({ ...pageShape, prefix: idSchema.or(z.literal('')).optional() }))
+    .query(async ({ ctx: { store }, input: { collection, cursor, prefix, limit } }) => {
       const { id } = await store.collections.named(collection);
-      return pageOf(await store.documents.page(id, { after: cursor, limit }), limit);
+      return pageOf(await store.documents.page(id, { after: cursor, prefix, limit }), limit);
     }),
 });

@@ -1,9 +1,8 @@
 import { batchSchema, collectionSettingsSchema } from '@tandem/contracts';
 import { z } from 'zod';
-import { completeSettings, firstRelease, refuseOtherSettings } from '../first-release';
+import { commitImport, SAMPLE_SIZE } from '../commit-import';
+import { completeSettings } from '../first-release';
 import { inCollection, SHARED, writer, router } from '../trpc';
-
-const SAMPLE_SIZE = 400;
 
 const inImport = z.strictObject({ importId: z.uuid() });
 const settings = collectionSettingsSchema.default({});
@@ -24,24 +23,9 @@ export const imports = router({
       completeSettings(input.settings, await ctx.store.imports.sample(input.importId, SAMPLE_SIZE)),
     ),
 
-  /** Applies the whole import or none of it. The collection is made if it does not exist. */
   commit: writer
     .input(inImport.extend({ ...inCollection.shape, settings, allowAbsent: z.boolean().optional() }))
-    .mutation(async ({ ctx: { store, catalog, caller }, input }) => {
-      const { importId, collection: name, allowAbsent } = input;
-      const existing = await store.collections.find(name);
-      if (existing) refuseOtherSettings(name, await store.releases.spec(existing.id, existing.live), input.settings);
-      const target = existing?.id ?? {
-        name,
-        spec: await firstRelease(
-          store.artifacts,
-          await completeSettings(input.settings, await store.imports.sample(importId, SAMPLE_SIZE)),
-        ),
-      };
-      const seq = await store.imports.commit(importId, target, { allowAbsent, author: caller.name });
-      await catalog.synced(name);
-      return { seq };
-    }),
+    .mutation(({ ctx, input }) => commitImport(ctx, { ...input, author: ctx.caller.name })),
 
   abort: writer
     .meta(SHARED)

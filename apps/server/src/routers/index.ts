@@ -2,6 +2,7 @@ import { router } from '../trpc';
 import { collections } from './collections';
 import { documents } from './documents';
 import { evaluate } from './evaluate';
+import { files } from './files';
 import { imports } from './imports';
 import { judgments } from './judgments';
 import { keys } from './keys';
@@ -10,6 +11,7 @@ import { models } from './models';
 import { releases } from './releases';
 import { runs } from './runs';
 import { answer, fuse, search, searchBatch } from './search';
+import { system } from './system';
 
 export const appRouter = router({
   answer,
@@ -17,6 +19,7 @@ export const appRouter = router({
   documents,
   evaluate,
   feedback,
+  files,
   fuse,
   imports,
   judgments,
@@ -27,6 +30,7 @@ export const appRouter = router({
   runs,
   search,
   searchBatch,
+  system,
 });
 
 export type AppRouter = typeof appRouter;

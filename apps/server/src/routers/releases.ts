@@ -1,6 +1,7 @@
+import { methodsOf } from '@tandem/contracts';
 import { awaitVectors, type Collection, rollbackTarget } from '@tandem/store';
 import { z } from 'zod';
-import { type Context, inCollection, admin, writer, router } from '../trpc';
+import { type Context, inCollection, reader, admin, writer, router } from '../trpc';
 
 /** A release goes live only once its vectors have caught up with the documents, and it has been seen to load. */
 async function prepare(
@@ -18,6 +19,17 @@ export const releases = router({
   list: writer.input(inCollection).query(async ({ ctx: { store }, input }) => {
     const { id, live } = await store.collections.named(input.collection);
     return (await store.releases.list(id)).map((release) => ({ ...release, live: release.number === live }));
+  }),
+
+  /** What each release can rank by, without the reports. */
+  methods: reader.input(inCollection).query(async ({ ctx: { store }, input }) => {
+    const { id, live } = await store.collections.named(input.collection);
+    return (await store.releases.list(id)).map(({ number, spec }) => ({
+      number,
+      live: number === live,
+      method: spec.method,
+      methods: methodsOf(spec),
+    }));
   }),
 
   promote: admin.input(inCollection.extend({ release: z.int32() })).mutation(async ({ ctx, input, signal }) => {

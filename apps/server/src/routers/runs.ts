@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isActive, learnedQueries, runSettingsSchema } from '@tandem/contracts';
 import { tuningRoles } from '@tandem/evaluation';
 import { z } from 'zod';
-import { inCollection, requireReach, SHARED, admin, writer, router } from '../trpc';
+import { inCollection, pageShape, requireReach, SHARED, admin, writer, router } from '../trpc';
 
 const POLL_MS = 200;
 
@@ -38,8 +38,10 @@ export const runs = router({
   get: onRun(writer).query(({ ctx, input }) => ctx.store.runs.get(input.runId)),
 
   list: writer
-    .input(inCollection)
-    .query(async ({ ctx: { store }, input }) => store.runs.list((await store.collections.named(input.collection)).id)),
+    .input(inCollection.extend({ before: z.int32().optional(), limit: pageShape.limit.unwrap().optional() }))
+    .query(async ({ ctx: { store }, input }) =>
+      store.runs.list((await store.collections.named(input.collection)).id, input),
+    ),
 
   /** The run stops within a training step, on whichever trainer has it, and leaves no release. */
   cancel: onRun(admin).mutation(async ({ ctx: { store }, input }) => {

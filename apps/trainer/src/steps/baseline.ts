@@ -32,8 +32,8 @@ export async function baseline(run: RunContext): Promise<Partial<RunState>> {
   const device = (await run.device(run.settings.device)).name;
 
   await run.awaitVectors(base.encoder);
-  const { budgetMinutes, estimateMs } = await planRun(run, roles);
-  await run.note({ device, budgetMinutes, data });
+  const { budgetMinutes, estimateMs, documentMs } = await planRun(run, roles);
+  await run.note({ device, budgetMinutes, data, endsAtMs: Date.now() + estimateMs });
   await run.job.report({ step: 'baseline', fraction: 1, detail: `device ${device}` }, estimateMs);
-  return { baseRelease: live, base, device, budgetMinutes, data, roles: await run.saveRoles(roles) };
+  return { baseRelease: live, base, device, budgetMinutes, documentMs, data, roles: await run.saveRoles(roles) };
 }

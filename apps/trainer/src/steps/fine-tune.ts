@@ -8,22 +8,23 @@ import type { MinedQuery } from './mine';
 
 /** The rest of the budget is QDAP-L's. */
 export const ENCODER_BUDGET_SHARE = 0.95;
-/** Scoring a checkpoint costs an embedding of the pool, so the pool grows with the budget. */
-const POOL = { queriesPerMinute: 20, minQueries: 60, depth: 3, charactersPerMinute: 70_000 };
+/** Scoring a checkpoint costs an embedding of the pool, so its size follows the budget. */
+const POOL = { queriesPerMinute: 20, queries: { usual: 60, least: 20 }, depth: 3, budgetShare: 0.04 };
+/** Training is saved this often, or more often in a short budget. */
+const SAVE = { everyMs: 120_000, times: 6 };
 const SHOWN = { examples: 12, losses: 120 };
 
 async function poolOf(run: RunContext, heldOut: RunQuery[]): Promise<Pool> {
-  const { base, budgetMinutes } = run.state;
-  const sample = sampleOf(heldOut, Math.max(POOL.minQueries, POOL.queriesPerMinute * budgetMinutes));
+  const { base, budgetMinutes, documentMs } = run.state;
+  const sample = sampleOf(heldOut, Math.max(POOL.queries.usual, POOL.queriesPerMinute * budgetMinutes));
   const { searcher } = await run.release({ ...base, qdapL: undefined });
   const [queries, documents] = [[] as RunQuery[], new Map<string, Pool['documents'][number]>()];
-  let characters = 0;
+  const mostDocuments = (POOL.budgetShare * budgetMinutes * 60_000) / documentMs;
   for await (const { candidates, ...query } of run.retrieve(searcher, sample, { from: 0, to: 0 })) {
     const rivals = [candidates.dense, candidates.lexical].flatMap(({ top }) => idsOf(top.slice(0, POOL.depth)));
-    for (const document of await run.texts([...rivals, ...positivesOf(query.grades)])) {
-      if (documents.size < documents.set(document.id, document).size) characters += document.text.length;
-    }
-    if (queries.push(query) >= POOL.minQueries && characters > POOL.charactersPerMinute * budgetMinutes) break;
+    for (const document of await run.texts([...rivals, ...positivesOf(query.grades)]))
+      documents.set(document.id, document);
+    if (queries.push(query) >= POOL.queries.least && documents.size > mostDocuments) break;
   }
   return { queries, documents: [...documents.values()] };
 }
@@ -58,6 +59,7 @@ export async function fineTuneEncoder(run: RunContext): Promise<Partial<RunState
   }
   await run.note({ examples: shownExamples(roles.encoder, mined) });
   const pool = await poolOf(run, roles.fusion);
+  const budgetMs = state.budgetMinutes * 60_000 * ENCODER_BUDGET_SHARE;
   const saved = new SavedTraining(run, examples);
   const resume = await saved.load();
   let losses = (run.record.details.losses ?? []).filter(({ step }) => step <= (resume?.standing.steps ?? 0));
@@ -67,11 +69,11 @@ export async function fineTuneEncoder(run: RunContext): Promise<Partial<RunState
     checkpoint,
     examples,
     settings,
-    budgetMs: state.budgetMinutes * 60_000 * ENCODER_BUDGET_SHARE,
+    budgetMs,
     resume,
     score: (weights) => scoreOnPool({ ...checkpoint, weights }, base, pool),
     keep: async (weights) => void (saved.best = await storeWeights(store.artifacts, base, weights)),
-    save: (standing, optimiser) => saved.save(standing, optimiser),
+    saving: { everyMs: Math.min(SAVE.everyMs, budgetMs / SAVE.times), save: (...state) => saved.save(...state) },
     onStep: async ({ steps: step, fraction, loss, checkpoints, pairsPerSecond }) => {
       await run.report(fraction, `${state.device}, step ${step}, loss ${loss.toFixed(3)}`);
       await run.note({ losses: (losses = thinned([...losses, { step, loss }])), checkpoints, pairsPerSecond });

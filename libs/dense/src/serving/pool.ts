@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import { inGroupsOf, messageOf, packageFile } from '@tandem/contracts';
+import { inGroupsOf, logFailure, packageFile } from '@tandem/contracts';
 import { Piscina } from 'piscina';
 import { TOKEN_TABLE } from '../architecture';
 import type { Checkpoint } from '../checkpoint/checkpoint';
@@ -37,7 +37,7 @@ export class GraphPool {
       recordTiming: false,
     });
     // A thread that fails during a task rejects it. One that fails while idle is replaced.
-    this.threads.on('error', (error) => console.error(`An encoder thread failed: ${messageOf(error)}`));
+    this.threads.on('error', logFailure('keep an encoder thread running'));
   }
 
   async run(sequences: readonly Sequence[]): Promise<Float32Array[]> {

@@ -3,7 +3,7 @@ import { type FieldMatches, type Matches, mean, sum } from '@tandem/contracts';
 /** Fields after these count in the whole text only. */
 const OWN_FIELDS = 8;
 /** In words. */
-const REACH = { near: 4, clause: 12, paragraph: 40, opening: 12 };
+const REACH = { near: 4, clause: 12, sentence: 30, paragraph: 80, opening: 12 };
 
 export function wordFeatureNames(fields: readonly string[]): string[] {
   return [
@@ -21,6 +21,7 @@ export function wordFeatureNames(fields: readonly string[]): string[] {
     'near pairs',
     'longest phrase',
     'best clause',
+    'best sentence',
     'best paragraph',
     'opening',
     'density',
@@ -147,6 +148,7 @@ export function wordFeatures({ words, sequence, documents }: Matches, recalls: r
       weightOf(sets.near, recalled),
       Math.log1p(sets.longest),
       bestWindow(fields, recalled, REACH.clause),
+      bestWindow(fields, recalled, REACH.sentence),
       bestWindow(fields, recalled, REACH.paragraph),
       weightOf(
         fields.reduce((set, field) => set | wordsBefore(field, REACH.opening), 0),

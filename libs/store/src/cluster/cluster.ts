@@ -40,10 +40,10 @@ export class Cluster {
   }
 
   /** Makes and starts the cluster as needed, or adopts one that is running, and returns its address. */
-  async ensureRunning(): Promise<string> {
+  async ensureRunning(port?: number): Promise<string> {
     if (!existsSync(join(this.folder, 'data'))) this.create();
     if (!this.isRunning()) {
-      const settings = `-p ${await getPort({ host: '127.0.0.1' })} -h 127.0.0.1 -k ''`;
+      const settings = `-p ${port ?? (await getPort({ host: '127.0.0.1', port: this.lastPort() }))} -h 127.0.0.1 -k ''`;
       this.mustRun('pg_ctl', (root) => [
         'start',
         '-t',
@@ -56,12 +56,18 @@ export class Cluster {
         settings,
       ]);
     }
-    const port = readFileSync(join(this.folder, 'data', 'postmaster.pid'), 'utf8').split('\n')[3];
-    return `postgresql://${USER}:${readFileSync(join(this.folder, 'password'), 'utf8')}@127.0.0.1:${port}/postgres`;
+
+    return `postgresql://${USER}:${readFileSync(join(this.folder, 'password'), 'utf8')}@127.0.0.1:${this.lastPort()}/postgres`;
   }
 
   stop(): void {
     this.run('pg_ctl', (root) => ['stop', '-m', 'fast', '-D', `${root}/data`]);
+  }
+
+  /** That of the running cluster, or of one that crashed: its other users still expect it there. */
+  private lastPort(): number | undefined {
+    const file = join(this.folder, 'data', 'postmaster.pid');
+    return existsSync(file) ? Number(readFileSync(file, 'utf8').split('\n')[3]) || undefined : undefined;
   }
 
   private isRunning(): boolean {

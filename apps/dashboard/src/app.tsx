@@ -1,0 +1,59 @@
+import { Center } from '@mantine/core';
+import { useQuery } from '@tanstack/react-query';
+import { lazy, type ReactNode } from 'react';
+import { Route, Routes } from 'react-router';
+import { session, SESSION_KEY } from './api';
+import { Empty, Loaded } from './components/states';
+import { CallerContext } from './context';
+import { CollectionsPage } from './pages/collections/collections';
+import { DocumentsPage } from './pages/collections/documents';
+import { JudgingPage } from './pages/judging/judging';
+import { PlaygroundPage } from './pages/playground/playground';
+import { RunsPage } from './pages/runs/runs';
+import { Shell } from './shell';
+import { SignIn } from './sign-in';
+
+// These bring the chart library.
+const RunPage = lazy(() => import('./pages/runs/run'));
+const ReleasesPage = lazy(() => import('./pages/releases/releases'));
+const SystemPage = lazy(() => import('./pages/system/system'));
+
+/** Uses the link that the page was opened with, if any, and takes it out of the address. */
+async function openSession(): Promise<Awaited<ReturnType<typeof session.read>> & { problem?: string }> {
+  const link = new URLSearchParams(location.hash.slice(1)).get('link');
+  let problem: string | undefined;
+  if (link) {
+    history.replaceState(null, '', location.pathname);
+    await session.start('link', link).catch((error: Error) => (problem = error.message));
+  }
+  return { ...(await session.read()), problem };
+}
+
+export function App(): ReactNode {
+  const opened = useQuery({ queryKey: SESSION_KEY, queryFn: openSession });
+  if (!opened.data) {
+    return (
+      <Center h="100vh">
+        <Loaded query={opened}>{() => null}</Loaded>
+      </Center>
+    );
+  }
+  if (!opened.data.caller) return <SignIn problem={opened.data.problem} />;
+  return (
+    <CallerContext value={opened.data.caller}>
+      <Routes>
+        <Route element={<Shell />}>
+          <Route index element={<CollectionsPage />} />
+          <Route path="system" element={<SystemPage />} />
+          <Route path="c/:collection/documents" element={<DocumentsPage />} />
+          <Route path="c/:collection/playground" element={<PlaygroundPage />} />
+          <Route path="c/:collection/judging" element={<JudgingPage />} />
+          <Route path="c/:collection/runs" element={<RunsPage />} />
+          <Route path="c/:collection/runs/:run" element={<RunPage />} />
+          <Route path="c/:collection/releases" element={<ReleasesPage />} />
+          <Route path="*" element={<Empty title="There is no such page">Pick one from the menu.</Empty>} />
+        </Route>
+      </Routes>
+    </CallerContext>
+  );
+}

@@ -1,0 +1,19 @@
+import { Badge } from '@mantine/core';
+import type { RunStatus } from '@tandem/contracts';
+import type { ReactNode } from 'react';
+
+const COLOURS: Record<RunStatus, string> = {
+  queued: 'gray',
+  running: 'blue',
+  succeeded: 'teal',
+  failed: 'red',
+  cancelled: 'gray',
+};
+
+export function StatusBadge({ status }: { status: RunStatus }): ReactNode {
+  return (
+    <Badge color={COLOURS[status]} miw="max-content">
+      {status}
+    </Badge>
+  );
+}

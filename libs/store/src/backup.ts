@@ -1,0 +1,120 @@
+import { createReadStream, createWriteStream } from 'node:fs';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { createGunzip, createGzip } from 'node:zlib';
+import { messageOf, type Services, TandemError } from '@tandem/contracts';
+import pg from 'pg';
+import { from as copyFrom, to as copyTo } from 'pg-copy-streams';
+import { z } from 'zod';
+import { folderFiles, StoredArtifacts } from './artifacts';
+import { migrationNames } from './migrate';
+import { USED_ARTIFACTS } from './pruning';
+import type { Store } from './store';
+
+/** Parents before their children. Open imports, trainers and the installation's id belong to the running system. */
+const TABLES = [
+  'Collection',
+  'Document',
+  'Query',
+  'Judgment',
+  'Release',
+  'Run',
+  'VectorSpace',
+  'VectorSegment',
+  'EmbeddedText',
+  'LoggedQuery',
+  'ApiKey',
+] as const;
+const NUMBERED = ['Collection', 'Run', 'VectorSpace', 'ApiKey'];
+const MANIFEST = 'backup.json';
+
+const manifestSchema = z.object({
+  version: z.literal(1),
+  migration: z.string(),
+  tables: z.array(z.object({ name: z.enum(TABLES), columns: z.array(z.string()) })),
+});
+
+async function inTransaction<T>(url: string, mode: string, work: (client: pg.Client) => Promise<T>): Promise<T> {
+  const client = new pg.Client(url).on('error', () => {});
+  await client.connect();
+  try {
+    await client.query(`BEGIN ${mode}`);
+    const result = await work(client);
+    await client.query('COMMIT');
+    return result;
+  } finally {
+    await client.end();
+  }
+}
+
+async function copyArtifacts(client: pg.Client, from: StoredArtifacts, to: StoredArtifacts): Promise<void> {
+  const { rows } = await client.query<{ key: string }>(USED_ARTIFACTS);
+  for (const { key } of rows) await to.put(await from.get(key));
+}
+
+function tableSql({ name, columns }: z.infer<typeof manifestSchema>['tables'][number]): string {
+  return `"${name}" (${columns.map(pg.escapeIdentifier).join()})`;
+}
+
+/** Writes one moment of the database, and every artifact that it points to, while servers go on working. */
+export function backUp({ databaseUrl }: Services, { artifacts }: Store, folder: string): Promise<void> {
+  return inTransaction(databaseUrl, 'ISOLATION LEVEL REPEATABLE READ READ ONLY', async (client) => {
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    const tables = [];
+    for (const name of TABLES) {
+      const table = {
+        name,
+        columns: (await client.query(`SELECT * FROM "${name}" LIMIT 0`)).fields.map((field) => field.name),
+      };
+      const file = createWriteStream(join(folder, `${name}.gz`), { flush: true });
+      await pipeline(client.query(copyTo(`COPY ${tableSql(table)} TO STDOUT`)), createGzip({ level: 1 }), file);
+      tables.push(table);
+    }
+    await copyArtifacts(client, artifacts, new StoredArtifacts(folderFiles(join(folder, 'artifacts'))));
+    const manifest = { version: 1, migration: (await migrationNames()).at(-1), tables };
+    await writeFile(join(folder, MANIFEST), `${JSON.stringify(manifest, null, 2)}\n`, { flush: true });
+  });
+}
+
+async function readManifest(folder: string): Promise<z.infer<typeof manifestSchema>> {
+  const text = await readFile(join(folder, MANIFEST), 'utf8').catch((cause: unknown) => {
+    throw new TandemError('BAD_REQUEST', `${folder} is not a whole backup: it has no ${MANIFEST}.`, { cause });
+  });
+  const { data } = manifestSchema.safeParse(JSON.parse(text));
+  if (data && (await migrationNames()).includes(data.migration)) return data;
+  throw new TandemError('PRECONDITION_FAILED', `The backup in ${folder} was made by a newer Tandem.`);
+}
+
+/** Restores all of a backup or none of it, and never over anything. Columns that are newer than it take their defaults. */
+export async function restore({ databaseUrl }: Services, { artifacts }: Store, folder: string): Promise<void> {
+  const { tables } = await readManifest(folder);
+  await inTransaction(databaseUrl, '', async (client) => {
+    await client.query(`LOCK "Collection", "ApiKey" IN EXCLUSIVE MODE; DELETE FROM "ApiKey" WHERE kind <> 'key'`);
+    if ((await client.query('SELECT 1 FROM "Collection" UNION SELECT 1 FROM "ApiKey"')).rowCount)
+      throw new TandemError(
+        'CONFLICT',
+        'This installation has collections or keys. Restore into a new home or an empty database.',
+      );
+    for (const table of tables) {
+      const path = join(folder, `${table.name}.gz`);
+      await pipeline(
+        createReadStream(path),
+        createGunzip(),
+        client.query(copyFrom(`COPY ${tableSql(table)} FROM STDIN`)),
+      ).catch((cause: unknown) => {
+        throw new TandemError('BAD_REQUEST', `${path} could not be restored: ${messageOf(cause)}`, { cause });
+      });
+    }
+    for (const name of NUMBERED) {
+      await client.query(
+        `SELECT setval(sequence, greatest(nextval(sequence), (SELECT max(id) FROM "${name}"))) FROM pg_get_serial_sequence('"${name}"', 'id') AS sequence`,
+      );
+    }
+    await client.query(
+      `UPDATE "Run" SET status = 'failed', message = 'It was under way when the backup was made.' WHERE status IN ('queued', 'running')`,
+    );
+    await copyArtifacts(client, new StoredArtifacts(folderFiles(join(folder, 'artifacts'))), artifacts);
+    await client.query(`ANALYZE ${TABLES.map((name) => `"${name}"`).join()}`);
+  });
+}

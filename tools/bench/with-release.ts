@@ -1,0 +1,33 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { JudgedQuery } from '@tandem/contracts';
+import { Replica, type Searcher } from '@tandem/search';
+import { openPrivateDatabase, openStore, sourceOf, type Store } from '@tandem/store';
+
+export interface OpenCollection {
+  store: Store;
+  replica: Replica;
+  searcher: Searcher;
+  judged: JudgedQuery[];
+}
+
+/** Loads a release of a collection in `TANDEM_HOME`, by default the newest, into this process. */
+export async function withRelease(
+  name: string,
+  release: number | undefined,
+  work: (open: OpenCollection) => Promise<void>,
+): Promise<void> {
+  const home = process.env.TANDEM_HOME || join(homedir(), '.tandem');
+  const database = await openPrivateDatabase(home);
+  const store = await openStore({ databaseUrl: database.url, artifacts: join(home, 'artifacts') });
+  try {
+    const { id, seq } = await store.collections.named(name);
+    const spec = release ? await store.releases.spec(id, release) : (await store.releases.list(id)).at(-1)!.spec;
+    const replica = await Replica.open(sourceOf(store, id), spec.lexical, seq);
+    const { searcher, close } = await replica.openRelease(spec);
+    await work({ store, replica, searcher, judged: await store.judgments.judged(id) }).finally(close);
+  } finally {
+    await store.close();
+    await database.close();
+  }
+}
