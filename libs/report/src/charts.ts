@@ -36,7 +36,7 @@ export function openChart(element: object | null, size?: { width: number; height
     TooltipComponent,
     SVGRenderer,
   ]);
-  const chart = init(element as never, null, { renderer: 'svg', ssr: !element, ...size });
+  const chart = init(element, null, { renderer: 'svg', ssr: !element, ...size });
   chart.setOption({
     animation: false,
     color: [COLOURS.main, COLOURS.second],

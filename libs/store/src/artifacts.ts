@@ -46,7 +46,7 @@ export class StoredArtifacts implements Artifacts {
   constructor(private readonly files: Files) {}
 
   async put(bytes: Uint8Array): Promise<string> {
-    const key = hash('sha256', bytes as Buffer);
+    const key = hash('sha256', bytes);
     await this.files.write(key, bytes).catch((cause: NodeJS.ErrnoException) => {
       throw cause.code === 'ENOSPC'
         ? new TandemError('PRECONDITION_FAILED', 'The disk for artifacts is full.', { cause })
@@ -58,7 +58,7 @@ export class StoredArtifacts implements Artifacts {
   async get(key: string): Promise<Uint8Array> {
     const bytes = await this.files.read(key);
     if (!bytes) throw new TandemError('NOT_FOUND', `Artifact ${key} is missing.`);
-    if (hash('sha256', bytes as Buffer) !== key)
+    if (hash('sha256', bytes) !== key)
       throw new TandemError('PRECONDITION_FAILED', `Artifact ${key} is damaged.`);
     return bytes;
   }

@@ -3,7 +3,7 @@ import { createCollection } from './collections';
 import { type Database, LONG_TRANSACTION, type Transaction } from './database';
 import { applyWrites, type WriteOptions } from './writes';
 
-const ABANDONED_AFTER_MS = 24 * 3_600_000;
+export const ABANDONED_AFTER_MS = 24 * 3_600_000;
 const SAMPLED_BATCHES = 20;
 
 async function batchIds(tx: Transaction, id: string): Promise<number[]> {

@@ -1,6 +1,7 @@
 import type { StoredArtifacts } from './artifacts';
 import { lockCollection } from './collections';
-import type { Database, Transaction } from './database';
+import { ACTIVE, type Database, type Transaction } from './database';
+import { ABANDONED_AFTER_MS } from './imports';
 
 /** How far back a rollback reaches, and how many of the newest releases are kept whether or not they went live. */
 const KEPT = { history: 5, newest: 3 };
@@ -50,9 +51,11 @@ export async function collectArtifacts(
   installation: string,
 ): Promise<void> {
   const endMs = Date.now() - GRACE_MS;
-  const isBusy =
-    (await database.run.count({ where: { status: { in: ['queued', 'running'] } } })) + (await database.import.count());
-  if (isBusy || (await artifacts.owners()).join() !== installation) return;
+  const runs = await database.run.count({ where: ACTIVE });
+  const imports = await database.import.count({
+    where: { createdAt: { gt: new Date(Date.now() - ABANDONED_AFTER_MS) } },
+  });
+  if (runs || imports || (await artifacts.owners()).join() !== installation) return;
   const used = new Set((await usedArtifacts(database)).map(({ key }) => key));
   for (const key of await artifacts.keys()) {
     if (!used.has(key) && (await artifacts.writtenMs(key)) < endMs) await artifacts.delete(key);

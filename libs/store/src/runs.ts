@@ -1,7 +1,7 @@
 import type { ReleaseSpec, Report, RunDetails, RunProgress, RunSettings, RunStatus } from '@tandem/contracts';
 import { TandemError } from '@tandem/contracts';
 import { lockCollection } from './collections';
-import { type Database, LONG_TRANSACTION } from './database';
+import { ACTIVE, type Database, LONG_TRANSACTION } from './database';
 import type { Prisma, Run as Row } from './generated/client';
 import { pruneReleases } from './pruning';
 import { switchLive } from './releases';
@@ -19,8 +19,6 @@ export interface Outcome {
   /** Decides on promotion, given the number of the release that is live at that moment. */
   decide(live: number): { promoted: boolean; message: string };
 }
-
-const ACTIVE = { status: { in: ['queued', 'running'] } };
 
 function fromRow(row: Row): Run {
   return row as unknown as Run;
