@@ -9,7 +9,7 @@ const q = `q=${encodeURIComponent(query)}`;
 const PAGES = {
   collections: ['/', 'text=judgments >> nth=1'],
   documents: [inCollection('documents'), 'tbody tr'],
-  playground: [inCollection(`playground?${q}`), 'section:nth-child(2) article'],
+  playground: [inCollection(`playground?${q}`), '[aria-label="Right ranking"] article'],
   judging: [inCollection(`judging?${q}`), 'article'],
   queue: [inCollection('judging?tab=queue'), 'article, h2'],
   suspects: [inCollection('judging?tab=suspects'), 'article, h2'],
@@ -33,7 +33,7 @@ for (const [screen, size] of Object.entries(SCREENS)) {
   for (const [name, [path, usable]] of Object.entries(PAGES)) {
     const startMs = performance.now();
     await page.goto(new URL(path, link).href, { waitUntil: 'commit' });
-    await page.locator(`main >> ${usable}`).first().waitFor({ timeout: 120_000 });
+    await page.locator(`main >> ${usable}`).first().waitFor({ timeout: 30_000 });
     console.log(`${screen} ${name}: ${Math.round(performance.now() - startMs)} ms`);
     await photograph(name);
     const run = page.getByRole('link', { name: /^Run \d/ }).first();

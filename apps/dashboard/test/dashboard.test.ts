@@ -14,7 +14,7 @@ afterAll(async () => {
 });
 
 const page = await (await browser.newContext({ reducedMotion: 'reduce' })).newPage();
-page.setDefaultTimeout(Number(process.env.PW) || 30_000);
+page.setDefaultTimeout(30_000);
 const [problems, addresses] = [[], []];
 page.on('console', (message) => ['error', 'warning'].includes(message.type()) && problems.push(message.text()));
 page.on('pageerror', (error) => problems.push(error.message));
@@ -88,7 +88,8 @@ test('the playground highlights, explains and filters, and shows markup as text'
   await shows('<b>id</b>', left);
   expect(await left.getByRole('article').first().textContent()).toContain(MARKUP);
   await search('barn1 barn2');
-  await left.locator('mark', { hasText: 'barn2' }).first().waitFor();
+  const mark = left.locator('mark', { hasText: 'barn2' }).first();
+expect(await mark.evaluate((element) => getComputedStyle(element).backgroundColor)).toBe('rgb(255, 236, 153)');
   await left
     .getByRole('button', { name: /^Score/ })
     .first()

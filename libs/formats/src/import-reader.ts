@@ -123,7 +123,8 @@ export class ImportReader {
         queryId: query,
         documentId: judged,
         grade: gradeIn(row, grade),
-        ...notesIn(row),
+        // Beside a document's own text, an author is as likely to be the document's.
+...(!bringsDocument && notesIn(row)),
         source: row.place,
       });
       if (!bringsDocument) continue;

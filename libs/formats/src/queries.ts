@@ -19,7 +19,7 @@ export function splitIn(row: Row): Split | undefined {
 
 /** A language that is no code, such as "English", still parts the report, as a tag. */
 function labelsIn(row: Row): Pick<Query, 'language' | 'tags'> {
-  const language = noteIn(row, COLUMNS.language);
+  const language = noteIn(row, COLUMNS.language)?.normalize('NFKC').replace(/\.$/, '');
   const isCode = languageSchema.safeParse(language).success;
   const listedTags = noteIn(row, NOTE_COLUMNS.tags)?.split(/[,;|]/) ?? [];
   const tags = [...listedTags, ...(language && !isCode ? [language] : [])].map((tag) => tag.trim()).filter(Boolean);

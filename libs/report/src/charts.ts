@@ -10,7 +10,7 @@ export type ChartOption = EChartsCoreOption;
 /** Each reads on a light page and on a dark one. */
 export const COLOURS = { main: '#12a594', second: '#e08a1e', muted: '#868e96', grid: '#868e9633' };
 
-const GRID = { left: 8, right: 20, top: 36, bottom: 8, outerBoundsMode: 'same', outerBoundsContain: 'all' };
+const GRID = { left: 8, right: 20, top: 8, bottom: 8, outerBoundsMode: 'same', outerBoundsContain: 'all' };
 
 function axis(name: string, more: object = {}): object {
   const label = { color: COLOURS.muted };
@@ -18,8 +18,7 @@ function axis(name: string, more: object = {}): object {
     name,
     scale: true,
     nameTextStyle: label,
-    axisLabel: label,
-    splitLine: { lineStyle: { color: COLOURS.grid } },
+    axisLabel: label, axisLine: { onZero: false, lineStyle: { color: COLOURS.muted } }, splitLine: { lineStyle: { color: COLOURS.grid } },
     ...more,
   };
 }
@@ -68,7 +67,7 @@ export function plot(
     legend: { show: series.length > 1, top: 0, right: 0, textStyle: { color: COLOURS.muted } },
     xAxis: axis(names.x, { nameLocation: 'middle', nameGap: 28, min: 'dataMin', max: 'dataMax' }),
     yAxis: axis(names.y),
-    series: series.map(({ points, ...each }) => ({ ...each, data: points, showSymbol: points.length < 20, markLine })),
+    series: series.map(({ points, ...each }) => ({ ...each, data: points, showSymbol: points.filter(([, y]) => Number.isFinite(y)).length < 20, markLine })),
   };
 }
 
@@ -85,8 +84,7 @@ export function intervalChart({ method, baseRelease }: Report, split: SplitRepor
   const methods = reportedMethods(split);
   const colourOf = (name: string): string => (name === method ? COLOURS.main : COLOURS.muted);
   return {
-    grid: GRID,
-    tooltip: { show: false },
+    grid: { ...GRID, top: 24 }, tooltip: { show: false },
     xAxis: axis('nDCG@10, with its 95% interval', { nameLocation: 'middle', nameGap: 28 }),
     yAxis: axis('', {
       type: 'category',

@@ -9,6 +9,7 @@ export interface ReportTable {
   rows: string[][];
 }
 
+const CELL_WIDTH = '0.0000 -> 0.0000'.length;
 const METRICS = ['ndcg@10', 'recall@10', 'map@10'];
 
 /** The candidate's methods, in their usual order. */
@@ -24,7 +25,7 @@ export function methodTable({ method }: Report, split: SplitReport & { name: str
   const { before, after, live, tests } = split;
   const row = (label: string, name: string, old: Metrics | undefined): string[] => [
     label,
-    ...METRICS.map((metric) => `${old?.[metric].toFixed(4) ?? '     -'} -> ${after[name][metric].toFixed(4)}`),
+    ...METRICS.map((metric) => `${old ? `${old[metric].toFixed(4)} -> ` : ''}${after[name][metric].toFixed(4)}`.padStart(CELL_WIDTH)),
     `${tests[name].low.toFixed(3)} to ${tests[name].high.toFixed(3)}`,
     ...tested(tests[name].againstStatic),
   ];

@@ -28,7 +28,10 @@ export interface Unlearned {
   documents?: readonly string[];
 }
 
-/** The features that need no encoder come first: every judged query can teach those, even one the encoder trained on. */
+/**
+ * The features that need no encoder come first: every judged query can teach those, even one the encoder trained on.
+ * Stored rankers depend on each feature's place and meaning, so changing one takes a new version of their format.
+ */
 export function featureNames(spec: ReleaseSpec, withMemory: boolean): { lexical: string[]; all: string[] } {
   const fields = fieldNames(spec);
   const lexical = [

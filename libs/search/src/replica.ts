@@ -1,11 +1,12 @@
 import type { Change, CollectionSource, Document, EncoderSpec, LexicalSpec, ReleaseSpec } from '@tandem/contracts';
-import { fieldNames, logger } from '@tandem/contracts';
+import { fieldNames, logger, TandemError } from '@tandem/contracts';
 import { decodeMixer, type Encoder } from '@tandem/dense';
 import { decodeRanker, JudgmentMemory } from '@tandem/fusion';
 import { decodePredictor } from '@tandem/qdap';
 import { InvertedIndex } from '@tandem/sparse';
 import { FollowedVectors } from './followed-vectors';
 import { memoryDenseIndex, memoryLexicalIndex } from './memory-indexes';
+import { featureNames } from './ranker-inputs';
 import type { Parts } from './retrieval';
 import { Searcher } from './searcher';
 import { borrowEncoder, type EncoderLoan } from './shared-encoders';
@@ -135,6 +136,8 @@ export class Replica {
         const { model, memory } = spec.ranker;
         const remembered = memory ? JudgmentMemory.decode(await artifacts.get(memory)) : undefined;
         parts.ranker = decodeRanker(await artifacts.get(model), remembered);
+if (parts.ranker.networks.plain.linear.length !== featureNames(spec, false).all.length)
+throw new TandemError('PRECONDITION_FAILED', "The release's ranker reads other features than this Tandem makes.");
       }
       if (spec.qdapS) parts.qdapS = decodePredictor(await artifacts.get(spec.qdapS.head));
       if (spec.qdapL) {

@@ -59,3 +59,6 @@ CREATE TABLE "Trainer" (
 -- AlterTable
 ALTER TABLE "VectorSpace" ADD COLUMN     "generation" INTEGER NOT NULL DEFAULT 0,
 ADD COLUMN     "isDamaged" BOOLEAN NOT NULL DEFAULT false;
+
+-- A report without a gate has none of the tests that are shown. `tandem eval --release` scores its release again.
+UPDATE "Release" SET "report" = NULL WHERE "report" -> 'gate' IS NULL;

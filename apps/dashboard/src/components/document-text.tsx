@@ -13,7 +13,8 @@ function excerpt(text: string, matches: readonly Span[], characters: number): Re
   const first = matches[0]?.start ?? 0;
   const from =
     first < characters - SNIPPET.before ? 0 : Math.min(first, text.indexOf(' ', first - SNIPPET.before) + 1 || first);
-  const to = from + characters;
+  const space = text.lastIndexOf(' ', from + characters);
+const to = from + characters < text.length && space > from + characters / 2 ? space : from + characters;
   const parts: ReactNode[] = [from > 0 && '… '];
   let at = from;
   for (const { start, end } of matches.filter((match) => match.end <= to)) {

@@ -53,14 +53,10 @@ function Browser({ name: collection, settings }: CollectionState): ReactNode {
           <>
             <DataTable
               title="Documents"
-              head={['Id', 'Text', '']}
-              wraps={[1]}
+              head={['Document', '']} wraps={[0]}
               rows={items.map((document) => [
-                <Text size="sm" c="dimmed" maw={{ base: 70, sm: 180 }} truncate title={document.id}>
-                  {document.id}
-                </Text>,
-                <DocumentText key={document.id} {...document} />,
-                <Button
+                <div key={document.id}><Text size="xs" c="dimmed">{document.id}</Text><DocumentText {...document} /></div>,
+<Button
                   variant="default"
                   size="compact-sm"
                   aria-label={`Edit ${document.id}`}

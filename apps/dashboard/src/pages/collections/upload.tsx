@@ -128,7 +128,7 @@ export function UploadDialog({ collection, onClose }: { collection?: string; onC
             placeholder="Choose files"
             onChange={sending.mutate}
           />
-          {sending.isPending && <Loading label="Uploading" />}
+          {sending.isPending && <Loading note="Uploading and reading the files" />}
           {sending.data && (
             <FilePreview
               previews={sending.data.previews}

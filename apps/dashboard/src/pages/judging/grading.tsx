@@ -5,7 +5,7 @@ import { client } from '../../api';
 import { Problem } from '../../components/states';
 import { useCollection } from '../../context';
 
-const GRADES = ['Wrong', 'Related', 'Good', 'Perfect'];
+const GRADES = ['Wrong', 'Relevant', 'Good', 'Perfect'];
 const MOVES = new Map([
   ['j', 1],
   ['ArrowDown', 1],

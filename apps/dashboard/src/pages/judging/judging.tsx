@@ -6,7 +6,7 @@ import { trpc } from '../../api';
 import { DocumentText, FetchedDocument } from '../../components/document-text';
 import { Page } from '../../components/layout';
 import { QueryBox, useAddress } from '../../components/query-box';
-import { Empty, Loaded } from '../../components/states';
+import { Empty, Loaded, Loading } from '../../components/states';
 import { useCollection } from '../../context';
 import { GradingList } from './grading';
 import { LogSwitch } from './log-switch';
@@ -102,8 +102,9 @@ function Queue(): ReactNode {
 
 function Suspects(): ReactNode {
   const audit = useQuery(trpc.judgments.audit.queryOptions({ collection: useCollection() }, STILL));
-  return (
-    <Loaded query={audit}>
+  if (audit.isPending) return <Loading note="Checking every judgment against the others. Thousands take a few seconds." />;
+return (
+<Loaded query={audit}>
       {({ items, queries }) =>
         items.length ? (
           <GradingList
