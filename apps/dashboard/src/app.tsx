@@ -1,6 +1,6 @@
 import { Center } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
-import { lazy, type ReactNode } from 'react';
+import { type ComponentType, lazy, type ReactNode } from 'react';
 import { Route, Routes } from 'react-router';
 import { session, SESSION_KEY } from './api';
 import { Empty, Loaded } from './components/states';
@@ -13,10 +13,15 @@ import { RunsPage } from './pages/runs/runs';
 import { Shell } from './shell';
 import { SignIn } from './sign-in';
 
-// These bring the chart library.
-const RunPage = lazy(() => import('./pages/runs/run'));
-const ReleasesPage = lazy(() => import('./pages/releases/releases'));
-const SystemPage = lazy(() => import('./pages/system/system'));
+/** These pages bring the chart library. The one in the address starts to load at once, beside the session. */
+function charted(path: RegExp, load: () => Promise<{ default: () => ReactNode }>): ComponentType {
+  if (path.test(location.pathname)) void load();
+  return lazy(load);
+}
+
+const RunPage = charted(/runs\/\d+$/, () => import('./pages/runs/run'));
+const ReleasesPage = charted(/releases$/, () => import('./pages/releases/releases'));
+const SystemPage = charted(/system$/, () => import('./pages/system/system'));
 
 /** Uses the link that the page was opened with, if any, and takes it out of the address. */
 async function openSession(): Promise<Awaited<ReturnType<typeof session.read>> & { problem?: string }> {

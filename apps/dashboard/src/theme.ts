@@ -26,12 +26,14 @@ export const cssVariables: CSSVariablesResolver = () => ({
     '--mantine-color-teal-light-color': '#06644a',
     '--mantine-color-red-light-color': '#a61e1e',
     '--mantine-color-blue-light-color': '#14538f',
-    '--mark': '#ffec99', '--page': '#f8f9fa',
+    '--mark': '#ffec99',
+    '--page': '#f8f9fa',
   },
   dark: {
     '--mantine-color-dimmed': '#b0b0b0',
     '--mantine-color-placeholder': '#a0a0a0',
     '--mantine-color-error': '#ff8787',
-    '--mark': '#574400', '--page': '#1c1c1c',
+    '--mark': '#574400',
+    '--page': '#1c1c1c',
   },
 });

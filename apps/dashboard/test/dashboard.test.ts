@@ -89,7 +89,7 @@ test('the playground highlights, explains and filters, and shows markup as text'
   expect(await left.getByRole('article').first().textContent()).toContain(MARKUP);
   await search('barn1 barn2');
   const mark = left.locator('mark', { hasText: 'barn2' }).first();
-expect(await mark.evaluate((element) => getComputedStyle(element).backgroundColor)).toBe('rgb(255, 236, 153)');
+  expect(await mark.evaluate((element) => getComputedStyle(element).backgroundColor)).toBe('rgb(255, 236, 153)');
   await left
     .getByRole('button', { name: /^Score/ })
     .first()

@@ -124,7 +124,7 @@ export class ImportReader {
         documentId: judged,
         grade: gradeIn(row, grade),
         // Beside a document's own text, an author is as likely to be the document's.
-...(!bringsDocument && notesIn(row)),
+        ...(!bringsDocument && notesIn(row)),
         source: row.place,
       });
       if (!bringsDocument) continue;

@@ -89,14 +89,22 @@ test('a word that answers never have loses its weight, but not by its own query 
   expect(recall.recall('rare', new Map([['rare', 0]]))).toBe(0.5);
 });
 
-test('two networks added score as the two do apart', () => {
+const naiveScore = ({ linear, hidden, bias, output }, row) => {
+  const times = (weights, unit) => row.reduce((total, value, f) => total + value * weights[unit * row.length + f], 0);
+  return bias.reduce(
+    (total, own, unit) => total + output[unit] * Math.max(0, own + times(hidden, unit)),
+    times(linear, 0),
+  );
+};
+
+test('two networks added score as the two do apart, read naively', () => {
   const floats = (length) => fc.float32Array({ minLength: length, maxLength: length, min: -2, max: 2, noNaN: true });
   const network = (width) =>
-    fc.record({ linear: floats(width), hidden: floats(2 * width), bias: floats(2), output: floats(2) });
+    fc.record({ linear: floats(width), hidden: floats(4 * width), bias: floats(4), output: floats(4) });
   fc.assert(
     fc.property(network(3), network(5), floats(5), (first, second, row) => {
       expect(scoreRow(addNetworks(first, 0.6, second), row)).toBeCloseTo(
-        0.6 * scoreRow(first, row.slice(0, 3)) + scoreRow(second, row),
+        0.6 * naiveScore(first, row.slice(0, 3)) + naiveScore(second, row),
         4,
       );
     }),

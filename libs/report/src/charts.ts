@@ -18,7 +18,9 @@ function axis(name: string, more: object = {}): object {
     name,
     scale: true,
     nameTextStyle: label,
-    axisLabel: label, axisLine: { onZero: false, lineStyle: { color: COLOURS.muted } }, splitLine: { lineStyle: { color: COLOURS.grid } },
+    axisLabel: label,
+    axisLine: { onZero: false, lineStyle: { color: COLOURS.muted } },
+    splitLine: { lineStyle: { color: COLOURS.grid } },
     ...more,
   };
 }
@@ -67,7 +69,12 @@ export function plot(
     legend: { show: series.length > 1, top: 0, right: 0, textStyle: { color: COLOURS.muted } },
     xAxis: axis(names.x, { nameLocation: 'middle', nameGap: 28, min: 'dataMin', max: 'dataMax' }),
     yAxis: axis(names.y),
-    series: series.map(({ points, ...each }) => ({ ...each, data: points, showSymbol: points.filter(([, y]) => Number.isFinite(y)).length < 20, markLine })),
+    series: series.map(({ points, ...each }) => ({
+      ...each,
+      data: points,
+      showSymbol: points.filter(([, y]) => Number.isFinite(y)).length < 20,
+      markLine,
+    })),
   };
 }
 
@@ -84,7 +91,8 @@ export function intervalChart({ method, baseRelease }: Report, split: SplitRepor
   const methods = reportedMethods(split);
   const colourOf = (name: string): string => (name === method ? COLOURS.main : COLOURS.muted);
   return {
-    grid: { ...GRID, top: 24 }, tooltip: { show: false },
+    grid: { ...GRID, top: 24 },
+    tooltip: { show: false },
     xAxis: axis('nDCG@10, with its 95% interval', { nameLocation: 'middle', nameGap: 28 }),
     yAxis: axis('', {
       type: 'category',

@@ -25,7 +25,9 @@ export function methodTable({ method }: Report, split: SplitReport & { name: str
   const { before, after, live, tests } = split;
   const row = (label: string, name: string, old: Metrics | undefined): string[] => [
     label,
-    ...METRICS.map((metric) => `${old ? `${old[metric].toFixed(4)} -> ` : ''}${after[name][metric].toFixed(4)}`.padStart(CELL_WIDTH)),
+    ...METRICS.map((metric) =>
+      `${old ? `${old[metric].toFixed(4)} -> ` : ''}${after[name][metric].toFixed(4)}`.padStart(CELL_WIDTH),
+    ),
     `${tests[name].low.toFixed(3)} to ${tests[name].high.toFixed(3)}`,
     ...tested(tests[name].againstStatic),
   ];

@@ -50,7 +50,8 @@ export interface DenseFeatures {
 }
 
 export interface DenseIndex extends Index<Float32Array, DenseOptions> {
-  features(query: Float32Array, ids: readonly string[]): Promise<DenseFeatures[]>;
+  /** `leastChunks` spares the work for a text with fewer, which then has none. */
+  features(query: Float32Array, ids: readonly string[], leastChunks?: number): Promise<DenseFeatures[]>;
 }
 
 /** Undefined for a document that has been deleted. */

@@ -17,11 +17,14 @@ function acceptor(filter: Filter | undefined, documentOf: DocumentOf): ((id: str
 
 export function memoryLexicalIndex(index: InvertedIndex, documentOf: DocumentOf): LexicalIndex {
   const scorers = new Map<string, Scorer>();
+  let last: { weighting: LexicalOptions['weighting']; scorer: Scorer } | undefined;
   const prepare = (query: string, { weighting, typos }: LexicalOptions): { scorer: Scorer; terms: QueryTerm[] } => {
+    if (last?.weighting === weighting) return { scorer: last.scorer, terms: last.scorer.terms(query, { typos }) };
     const key = JSON.stringify(weighting);
     const scorer = scorers.get(key) ?? new Scorer(index, weighting);
     scorers.delete(key);
     if (scorers.set(key, scorer).size > MAX_SCORERS) scorers.delete(scorers.keys().next().value!);
+    last = { weighting, scorer };
     return { scorer, terms: scorer.terms(query, { typos }) };
   };
   return {
@@ -62,6 +65,7 @@ export function memoryLexicalIndex(index: InvertedIndex, documentOf: DocumentOf)
 }
 
 export function memoryDenseIndex(held: { index: VectorIndex }, fields: number, documentOf: DocumentOf): DenseIndex {
+  const slots = Array.from({ length: fields }, (_, f) => f + 1);
   const queryOf = (vector: Float32Array, { aggregation, searched, mixer }: DenseOptions): DenseQuery => ({
     vector,
     aggregate: aggregatorFor(aggregation, searched, vector, mixer),
@@ -75,10 +79,10 @@ export function memoryDenseIndex(held: { index: VectorIndex }, fields: number, d
       ),
     scores: async (vectors, ids, options) =>
       vectors.map((vector, i) => held.index.scores(queryOf(vector, options), ids[i])),
-    features: async (vector, ids) =>
+    features: async (vector, ids, leastChunks) =>
       ids.map((id) => ({
-        chunks: held.index.chunks(vector, id),
-        fields: Array.from({ length: fields }, (_, f) => held.index.cosine(vector, id, f + 1)),
+        chunks: held.index.chunks(vector, id, leastChunks),
+        fields: slots.map((slot) => held.index.cosine(vector, id, slot)),
       })),
   };
 }

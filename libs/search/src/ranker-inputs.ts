@@ -1,4 +1,4 @@
-import { fieldNames, idsOf, mean, type ReleaseSpec, type Scored } from '@tandem/contracts';
+import { fieldNames, idsOf, mean, type ReleaseSpec, type Scored, sum } from '@tandem/contracts';
 import { queryKey } from '@tandem/evaluation';
 import type { Blend, Candidates, FeatureSources, Recalls, Recollection } from '@tandem/fusion';
 import { convex, DENSE_MEMORY_FEATURES, MEMORY_FEATURES, rankBlend } from '@tandem/fusion';
@@ -70,7 +70,8 @@ async function denseRows(
   ids: string[],
 ): Promise<number[][]> {
   const rows = sideFeatures('dense', dense.top, dense.union, ids);
-  (await parts.dense!.index.features(vector, ids)).forEach(({ chunks, fields }, i) => {
+  // A text in one chunk has nothing to add to its score.
+  (await parts.dense!.index.features(vector, ids, 2)).forEach(({ chunks, fields }, i) => {
     const cosines = chunks.map(({ cosine }) => cosine);
     const best = cosines.reduce((most, cosine) => Math.max(most, cosine), cosines[0] ?? 0);
     rows[i].push(
@@ -81,6 +82,17 @@ async function denseRows(
     if (spec.encoder!.fieldVectors) rows[i].push(...fields.map((cosine) => cosine || 0));
   });
   return rows;
+}
+
+/** Each candidate's groups of features end to end. The rows share one buffer, since making one is slow. */
+function joined(candidates: number[][][]): Float32Array[] {
+  const width = sum(candidates[0]?.map(({ length }) => length) ?? []);
+  const all = new Float32Array(candidates.length * width);
+  let at = 0;
+  return candidates.map((groups) => {
+    for (const group of groups) for (let f = 0; f < group.length; f++) all[at++] = group[f];
+    return all.subarray(at - width, at);
+  });
 }
 
 /** The candidates and features of one query of a batch.  */
@@ -111,16 +123,15 @@ export async function rankerInput(
   const wordRows = wordFeatures(await parts.lexical.matches(text, ids, lexicalOptions), recalls);
   const lexicalRows = sideFeatures('lexical', candidates.lexical.top, candidates.lexical.union, ids);
   const meaningRows = vector && (await denseRows(retrieval, vector, candidates, mixed, ids));
-  const rows = ids.map(
-    (id, i) =>
-      new Float32Array(
-        wordRows[i].concat(
-          lexicalRows[i],
-          Math.log1p(words.length),
-          recollection?.features(id, vector) ?? [],
-          meaningRows?.[i] ?? [],
-        ),
-      ),
+  const length = [Math.log1p(words.length)];
+  const rows = joined(
+    ids.map((id, i) => [
+      wordRows[i],
+      lexicalRows[i],
+      length,
+      recollection?.features(id, vector) ?? [],
+      meaningRows?.[i] ?? [],
+    ]),
   );
   return { ids, rows, mix, candidates, rest: mixed.slice(DEPTH).filter(({ id }) => !nominees.includes(id)) };
 }

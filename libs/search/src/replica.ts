@@ -136,8 +136,11 @@ export class Replica {
         const { model, memory } = spec.ranker;
         const remembered = memory ? JudgmentMemory.decode(await artifacts.get(memory)) : undefined;
         parts.ranker = decodeRanker(await artifacts.get(model), remembered);
-if (parts.ranker.networks.plain.linear.length !== featureNames(spec, false).all.length)
-throw new TandemError('PRECONDITION_FAILED', "The release's ranker reads other features than this Tandem makes.");
+        if (parts.ranker.networks.plain.linear.length !== featureNames(spec, false).all.length)
+          throw new TandemError(
+            'PRECONDITION_FAILED',
+            "The release's ranker reads other features than this Tandem makes.",
+          );
       }
       if (spec.qdapS) parts.qdapS = decodePredictor(await artifacts.get(spec.qdapS.head));
       if (spec.qdapL) {

@@ -121,7 +121,9 @@ export class Retrieval {
   /** One query's candidates, with both scores for some more documents. */
   async widened(position: number, ids: readonly string[]): Promise<Candidates> {
     const { dense, lexical } = (await this.candidates())[position];
-    const added = ids.filter((id) => !lexical.union.some((hit) => hit.id === id));
+    if (ids.length === 0) return { dense, lexical };
+    const known = new Set(idsOf(lexical.union));
+    const added = ids.filter((id) => !known.has(id));
     const [[denseScores], [lexicalScores]] = await Promise.all([
       this.denseScores([position], [added]),
       this.parts.lexical.scores([this.texts[position]], [added], this.lexicalOptions),

@@ -58,8 +58,7 @@ export class StoredArtifacts implements Artifacts {
   async get(key: string): Promise<Uint8Array> {
     const bytes = await this.files.read(key);
     if (!bytes) throw new TandemError('NOT_FOUND', `Artifact ${key} is missing.`);
-    if (hash('sha256', bytes) !== key)
-      throw new TandemError('PRECONDITION_FAILED', `Artifact ${key} is damaged.`);
+    if (hash('sha256', bytes) !== key) throw new TandemError('PRECONDITION_FAILED', `Artifact ${key} is damaged.`);
     return bytes;
   }
 

@@ -14,7 +14,7 @@ function excerpt(text: string, matches: readonly Span[], characters: number): Re
   const from =
     first < characters - SNIPPET.before ? 0 : Math.min(first, text.indexOf(' ', first - SNIPPET.before) + 1 || first);
   const space = text.lastIndexOf(' ', from + characters);
-const to = from + characters < text.length && space > from + characters / 2 ? space : from + characters;
+  const to = from + characters < text.length && space > from + characters / 2 ? space : from + characters;
   const parts: ReactNode[] = [from > 0 && '… '];
   let at = from;
   for (const { start, end } of matches.filter((match) => match.end <= to)) {

@@ -22,7 +22,11 @@ export function Problem({ error, onRetry }: { error?: Failure | null; onRetry?: 
 export function Loading({ note }: { note?: string }): ReactNode {
   return (
     <Stack role="status" aria-label="Loading" gap="xs" miw={160}>
-{note && <Text size="sm" c="dimmed">{note}</Text>}
+      {note && (
+        <Text size="sm" c="dimmed">
+          {note}
+        </Text>
+      )}
       {[0, 1, 2].map((row) => (
         <Skeleton key={row} h={48} />
       ))}

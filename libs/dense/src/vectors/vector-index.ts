@@ -144,9 +144,10 @@ export class VectorIndex {
     return bestChunk(this.entries.get(id)?.texts[slot], (row) => dot(vector, this.matrix, row * this.width));
   }
 
-  /** The chunks of a document's whole text. */
-  chunks(vector: Float32Array, id: string): (Span & { cosine: number })[] {
+  /** The chunks of a document's whole text, if it has at least `least`. */
+  chunks(vector: Float32Array, id: string, least = 1): (Span & { cosine: number })[] {
     const { firstRow = 0, rows = 0 } = this.entries.get(id)?.texts[0] ?? {};
+    if (rows < least) return [];
     return Array.from({ length: rows }, (_, i) => {
       const row = firstRow + i;
       return {

@@ -42,23 +42,66 @@ function unitWeights(words: Matches['words']): number[] {
   return words.map(({ weight }) => weight / norm);
 }
 
-function add<T>(lists: Map<string, T[]>, key: string, item: T): void {
-  if (!lists.get(key)?.push(item)) lists.set(key, [item]);
+/** Some of the remembered queries, each with a value. Typed arrays keep the loops over them within the cache. */
+interface Postings {
+  queries: Int32Array;
+  values: Float32Array;
+}
+
+const NONE: Postings = { queries: new Int32Array(), values: new Float32Array() };
+
+function invert(
+  queries: readonly Remembered[],
+  entriesOf: (query: Remembered) => [string, number][],
+): Map<string, Postings> {
+  const lists = new Map<string, { queries: number[]; values: number[] }>();
+  queries.forEach((remembered, query) => {
+    for (const [key, value] of entriesOf(remembered)) {
+      if (!lists.has(key)) lists.set(key, { queries: [], values: [] });
+      lists.get(key)!.queries.push(query);
+      lists.get(key)!.values.push(value);
+    }
+  });
+  return new Map(
+    [...lists].map(([key, list]) => [
+      key,
+      { queries: Int32Array.from(list.queries), values: Float32Array.from(list.values) },
+    ]),
+  );
+}
+
+/** Adds `weight` times each posting's value to its query's similarity, and lists in `similar` those that had none. */
+function accumulate(
+  { queries, values }: Postings,
+  weight: number,
+  similarities: Float32Array,
+  similar: number[],
+): void {
+  for (let i = 0; i < queries.length; i++) {
+    const query = queries[i];
+    if (similarities[query] === 0) similar.push(query);
+    similarities[query] += weight * values[i];
+  }
 }
 
 /** Judged queries, searchable by their words: what was relevant to a query like this one may be so again. */
 export class JudgmentMemory {
-  readonly byDocument = new Map<string, { query: number; gain: number }[]>();
-  private readonly byWord = new Map<string, { query: number; weight: number }[]>();
-  private readonly byKey = new Map<string, number[]>();
+  private readonly byDocument: Map<string, Postings>;
+  private readonly byWord: Map<string, Postings>;
+  private readonly byKey: Map<string, Postings>;
 
   constructor(readonly queries: readonly Remembered[]) {
-    queries.forEach(({ key, words, grades }, query) => {
-      add(this.byKey, key, query);
-      unitWeights(words).forEach((weight, i) => add(this.byWord, words[i].term, { query, weight }));
+    this.byKey = invert(queries, ({ key }) => [[key, 1]]);
+    this.byWord = invert(queries, ({ words }) => unitWeights(words).map((weight, i) => [words[i].term, weight]));
+    this.byDocument = invert(queries, ({ grades }) => {
       const best = grades.reduce((most, [, grade]) => Math.max(most, grade), 1);
-      for (const [id, grade] of grades) add(this.byDocument, id, { query, gain: Math.max(0, grade) / best });
+      return grades.map(([id, grade]) => [id, Math.max(0, grade) / best]);
     });
+  }
+
+  /** The queries that judged a document, each with its grade as a share of that query's best. */
+  judging(id: string): Postings {
+    return this.byDocument.get(id) ?? NONE;
   }
 
   static decode(bytes: Uint8Array): JudgmentMemory {
@@ -77,15 +120,15 @@ export class JudgmentMemory {
   recall(words: Matches['words'], ranked: readonly string[], forget: Forgotten = {}): Recollection {
     const similarities = new Float32Array(this.queries.length);
     const similar: number[] = [];
-    unitWeights(words).forEach((own, i) => {
-      for (const { query, weight } of this.byWord.get(words[i].term) ?? []) {
-        if (similarities[query] === 0) similar.push(query);
-        similarities[query] += own * weight;
-      }
-    });
-    for (const query of this.byKey.get(forget.key ?? '') ?? []) similarities[query] = NaN;
-    for (const id of forget.documents ?? [])
-      for (const { query } of this.byDocument.get(id) ?? []) similarities[query] = NaN;
+    unitWeights(words).forEach((own, i) =>
+      accumulate(this.byWord.get(words[i].term) ?? NONE, own, similarities, similar),
+    );
+    for (const { queries } of [
+      this.byKey.get(forget.key ?? '') ?? NONE,
+      ...(forget.documents ?? []).map((id) => this.judging(id)),
+    ]) {
+      for (const query of queries) similarities[query] = NaN;
+    }
     return new Recollection(this, similarities, similar, ranked.slice(0, LEADERS));
   }
 }
@@ -95,14 +138,14 @@ function keepNearest(best: number[], query: number, similarities: Float32Array, 
   let at = best.length;
   while (at > 0 && similarities[best[at - 1]] < similarities[query]) at--;
   if (at >= count) return;
-  best.splice(at, 0, query);
-  if (best.length > count) best.pop();
+  for (let i = Math.min(best.length, count - 1); i > at; i--) best[i] = best[i - 1];
+  best[at] = query;
 }
 
 /** What the memory has to say about one query. */
 export class Recollection {
   private readonly nearest: number[] = [];
-  private readonly allVotes: number = 0;
+  private readonly allVotes: number;
   /** For the judged queries that share an answer with this one: that answer, and how much it says. */
   private readonly kin = new Map<number, { leader: string; weight: number }>();
 
@@ -113,16 +156,23 @@ export class Recollection {
     leaders: readonly string[],
   ) {
     leaders.forEach((leader, rank) => {
-      for (const { query, gain } of memory.byDocument.get(leader) ?? []) {
-        const weight = gain * Math.sqrt(similarities[query] / (rank + 1));
-        if (weight > (this.kin.get(query)?.weight ?? 0)) this.kin.set(query, { leader, weight });
+      const { queries, values: gains } = memory.judging(leader);
+      for (let i = 0; i < queries.length; i++) {
+        const weight = gains[i] * Math.sqrt(similarities[queries[i]] / (rank + 1));
+        if (weight > 0 && weight > (this.kin.get(queries[i])?.weight ?? 0))
+          this.kin.set(queries[i], { leader, weight });
       }
     });
-    for (const query of similar) {
-      if (!(similarities[query] > 0)) continue;
-      this.allVotes += vote(similarities[query]);
-      keepNearest(this.nearest, query, similarities, NOMINATING.queries);
+    let allVotes = 0;
+    let floor = 0;
+    for (let i = 0; i < similar.length; i++) {
+      const similarity = similarities[similar[i]] || 0;
+      allVotes += vote(similarity);
+      if (similarity <= floor) continue;
+      keepNearest(this.nearest, similar[i], similarities, NOMINATING.queries);
+      if (this.nearest.length === NOMINATING.queries) floor = similarities[this.nearest.at(-1)!];
     }
+    this.allVotes = allVotes;
   }
 
   nominees(known: ReadonlySet<string>): string[] {
@@ -138,11 +188,13 @@ export class Recollection {
 
   /** How much the other judged queries, weighed by their nearness, speak for a document and against it. */
   votes(id: string): { inFavour: number; against: number } {
-    let [inFavour, against] = [0, 0];
-    for (const { query, gain } of this.memory.byDocument.get(id) ?? []) {
-      const weight = vote(this.similarities[query] || 0);
-      inFavour += weight * gain;
-      against += weight * (1 - gain);
+    const { queries, values: gains } = this.memory.judging(id);
+    let inFavour = 0;
+    let against = 0;
+    for (let i = 0; i < queries.length; i++) {
+      const weight = vote(this.similarities[queries[i]] || 0);
+      inFavour += weight * gains[i];
+      against += weight * (1 - gains[i]);
     }
     return { inFavour, against };
   }
@@ -152,8 +204,14 @@ export class Recollection {
     const { similarities, memory } = this;
     const closest: number[] = [];
     const { inFavour, against } = this.votes(id);
-    let [times, nearest, nearestAgainst, beside] = [0, 0, 0, 0];
-    for (const { query, gain } of memory.byDocument.get(id) ?? []) {
+    const { queries, values: gains } = memory.judging(id);
+    let times = 0;
+    let nearest = 0;
+    let nearestAgainst = 0;
+    let beside = 0;
+    for (let i = 0; i < queries.length; i++) {
+      const query = queries[i];
+      const gain = gains[i];
       const similarity = similarities[query];
       if (Number.isNaN(similarity)) continue;
       nearest = Math.max(nearest, similarity * gain);
@@ -161,7 +219,7 @@ export class Recollection {
 
       if (gain === 0) continue;
       times++;
-      const kin = this.kin.get(query);
+      const kin = similarity > 0 && this.kin.get(query);
       if (kin && kin.leader !== id) beside = Math.max(beside, kin.weight);
       keepNearest(closest, query, similarities, COMPARED_BY_VECTOR);
     }

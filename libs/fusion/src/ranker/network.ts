@@ -9,10 +9,24 @@ export interface Network {
   output: Float32Array;
 }
 
+/** Hot for every candidate: four hidden units share each reading of a feature. Their number is a multiple of four. */
 export function scoreRow({ linear, hidden, bias, output }: Network, row: Float32Array): number {
+  const width = row.length;
   let score = dot(row, linear, 0);
-  for (let unit = 0; unit < bias.length; unit++) {
-    score += output[unit] * Math.max(0, bias[unit] + dot(row, hidden, unit * row.length));
+  for (let unit = 0; unit < bias.length; unit += 4) {
+    let a = bias[unit];
+    let b = bias[unit + 1];
+    let c = bias[unit + 2];
+    let d = bias[unit + 3];
+    for (let f = 0, at = unit * width; f < width; f++, at++) {
+      const value = row[f];
+      a += value * hidden[at];
+      b += value * hidden[at + width];
+      c += value * hidden[at + 2 * width];
+      d += value * hidden[at + 3 * width];
+    }
+    score += output[unit] * Math.max(0, a) + output[unit + 1] * Math.max(0, b);
+    score += output[unit + 2] * Math.max(0, c) + output[unit + 3] * Math.max(0, d);
   }
   return score;
 }

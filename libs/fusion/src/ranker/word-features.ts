@@ -65,7 +65,7 @@ function scan(fields: readonly FieldMatches[], follows: readonly number[]): Foun
 
 function weightOf(set: number, weights: readonly number[]): number {
   let total = 0;
-  for (let word = 0; set !== 0; word++, set >>>= 1) if (set & 1) total += weights[word];
+  for (; set !== 0; set &= set - 1) total += weights[31 - Math.clz32(set & -set)];
   return total;
 }
 
@@ -81,6 +81,7 @@ const inWindow = new Int32Array(32);
 function bestWindow(fields: readonly FieldMatches[], weights: readonly number[], reach: number): number {
   let best = 0;
   for (const { places, words } of fields) {
+    if (places.length === 0) continue;
     inWindow.fill(0);
     for (let last = 0, first = 0, weight = 0; last < places.length; last++) {
       if (inWindow[words[last]]++ === 0) weight += weights[words[last]];
@@ -123,16 +124,21 @@ export function wordFeatures({ words, sequence, documents }: Matches, recalls: r
   const tellingPairs = rarePairs.map((weight, word) => weight * recalled[word]);
   const meanLength = mean(found.map(({ length }) => length)) || 1;
 
-  return found.map(({ length, counts, ...sets }, i) => {
+  return found.map((sets, i) => {
+    const { length, counts } = sets;
     const fields = documents[i];
     const norm = 0.3 + (0.9 * length) / meanLength;
-    let [byRecall, byRarity, missing, matches] = [0, 0, 0, 0];
-    counts.forEach((count, word) => {
+    let byRecall = 0;
+    let byRarity = 0;
+    let missing = 0;
+    let matches = 0;
+    for (let word = 0; word < counts.length; word++) {
+      const count = counts[word];
       byRecall += (recalled[word] * count) / (count + norm);
       byRarity += (telling[word] * count) / (count + norm);
       matches += count;
       if (count === 0) missing = Math.max(missing, recalled[word]);
-    });
+    }
     const row = [
       Math.log1p(length),
       weightOf(sets.words, even),

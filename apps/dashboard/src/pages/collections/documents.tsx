@@ -53,10 +53,16 @@ function Browser({ name: collection, settings }: CollectionState): ReactNode {
           <>
             <DataTable
               title="Documents"
-              head={['Document', '']} wraps={[0]}
+              head={['Document', '']}
+              wraps={[0]}
               rows={items.map((document) => [
-                <div key={document.id}><Text size="xs" c="dimmed">{document.id}</Text><DocumentText {...document} /></div>,
-<Button
+                <div key={document.id}>
+                  <Text size="xs" c="dimmed">
+                    {document.id}
+                  </Text>
+                  <DocumentText {...document} />
+                </div>,
+                <Button
                   variant="default"
                   size="compact-sm"
                   aria-label={`Edit ${document.id}`}

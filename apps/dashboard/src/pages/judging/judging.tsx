@@ -102,9 +102,10 @@ function Queue(): ReactNode {
 
 function Suspects(): ReactNode {
   const audit = useQuery(trpc.judgments.audit.queryOptions({ collection: useCollection() }, STILL));
-  if (audit.isPending) return <Loading note="Checking every judgment against the others. Thousands take a few seconds." />;
-return (
-<Loaded query={audit}>
+  if (audit.isPending)
+    return <Loading note="Checking every judgment against the others. Thousands take a few seconds." />;
+  return (
+    <Loaded query={audit}>
       {({ items, queries }) =>
         items.length ? (
           <GradingList
