@@ -9,9 +9,9 @@ import { readBeir } from './read-beir';
 const TUNED: Record<string, string[]> = {
   obliqa: [],
   scifact: [],
-  msrd: ['--budget', '3'],
+  msrd: ['--budget', '2'],
   'ottqa-tables': ['--epochs', '0', '--budget', '4'],
-  amqa: ['--budget', '5'],
+  amqa: ['--budget', '3'],
 };
 const LABEL_FREE = ['--labels', 'corpus', '--budget', '2', '--promote', 'never'];
 const FLIPPED_SHARE = 0.05;

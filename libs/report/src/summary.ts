@@ -17,13 +17,17 @@ function gainText({ gain, low, high, p }: Comparison): string {
   return `${signed(gain)} (95% interval ${signed(low)} to ${signed(high)}, p ${pValue(p).replace(/^(?!<)/, '= ')})`;
 }
 
+function closed(share: number): string {
+  return share < 0 ? 'none' : percent(share);
+}
+
 function resultLines(report: Report, split: SplitReport): (string | undefined | false)[] {
   const { comparison, encoder, gapClosed, gapClosedWithoutMemory: plain, misses, unjudgedShare } = split;
   return [
     `nDCG@10 against release ${report.baseRelease}: ${gainText(comparison)}.`,
     encoder && encoder.gain !== 0 && `The encoder alone: ${gainText(encoder)}.`,
     gapClosed !== undefined &&
-      `${report.method} closes ${percent(gapClosed)} of the gap from static to the oracle${plain === undefined ? '' : `, and ${percent(plain)} without its memory`}.`,
+      `${report.method} closes ${closed(gapClosed)} of the gap from static to the oracle${plain === undefined ? '' : `, and ${closed(plain)} without its memory`}.`,
     `Relevant documents outside the top 10: ${misses.rankedTooLow} ranked too low, ${misses.neverRetrieved} never retrieved.`,
     `Nobody judged ${percent(unjudgedShare)} of the top 10 hits, which count as not relevant.`,
   ];

@@ -31,10 +31,25 @@ function Breakdown({ lexical, dense, ranker, fuzzy }: Explanation): ReactNode {
     const side = { lexical, dense, fuzzy, ranker }[name];
     if (!side) return [];
     const adds = side.weight ? `${side.weight.toFixed(2)} × ${side.normalised.toFixed(3)}` : '';
-    const from = parts[name].map(([part, score]) => `${part} ${score.toFixed(2)}`).join(', ');
-    return [[SIDE_NAMES[name], side.score?.toFixed(3) ?? 'none', side.rank ?? '', adds, from]];
+    const from = parts[name].map(([part, score]) => `${part} ${score.toFixed(2)}`).join(' · ');
+    return { cells: [SIDE_NAMES[name], side.score?.toFixed(3) ?? 'none', side.rank ?? '', adds], from };
   });
-  return <DataTable title="Score breakdown" head={['Side', 'Score', 'Rank', 'Adds', 'From']} wraps={[4]} rows={rows} />;
+  return (
+    <>
+      <DataTable
+        title="Score breakdown"
+        head={['Side', 'Score', 'Rank', 'Adds']}
+        rows={rows.map(({ cells }) => cells)}
+      />
+      {rows
+        .filter(({ from }) => from)
+        .map(({ cells: [side], from }) => (
+          <Text key={side} size="xs" c="dimmed" className="users-text">
+            {side}: {from}
+          </Text>
+        ))}
+    </>
+  );
 }
 
 /** Ranks count from 0. `otherRank` is -1 where the other side lacks the hit. */
