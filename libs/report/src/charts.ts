@@ -26,7 +26,7 @@ function axis(name: string, more: object = {}): object {
 }
 
 /** Without an element, the chart is drawn to a string. Tooltips are drawn, and never parsed as HTML. */
-export function openChart(element: object | null, size?: { width: number; height: number }): ECharts {
+export function openChart(element: Parameters<typeof init>[0], size?: { width: number; height: number }): ECharts {
   use([
     BarChart,
     LineChart,
