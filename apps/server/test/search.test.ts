@@ -175,7 +175,7 @@ test('answer hands over the best passages, and checks the citations', async () =
 
 test.each([
   [{ collection: 'nothing' }, 'NOT_FOUND', 'no collection named "nothing"'],
-  [{ method: 'qdap-s' }, 'PRECONDITION_FAILED', 'a tuning run fits it'],
+  [{ method: 'qdap-s' }, 'PRECONDITION_FAILED', 'a tuning run on judgments fits it'],
   [{ method: 'rrf', alpha: 0 }, 'BAD_REQUEST', 'not to rrf'],
   [{ fieldWeights: { titel: 2 } }, 'BAD_REQUEST', 'no field "titel"'],
   [{ limit: 1001 }, 'BAD_REQUEST', 'limit: Too big'],
