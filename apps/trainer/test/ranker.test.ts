@@ -19,7 +19,9 @@ describe('a collection without a model', async () => {
   const collection = 'phrases';
   const page = `${folderWith()}/report.html`;
   const found = async (query, options = {}) => idsOf((await api.search.query({ collection, query, ...options })).hits);
-  await home.run('import', collection, beirFolder(documents, queries), '--model', 'none');
+  // Words that most documents have give each query remembered candidates that are wrong, as real queries have.
+  const wordy = queries.map(([text, id]) => [id.startsWith('right') ? `${text} old well` : text, id]);
+  await home.run('import', collection, beirFolder(documents, wordy), '--model', 'none');
   const { run, report } = await home.json('tune', collection, '--html', page);
 
   test('learns word order without its memory, and finds more with it', async () => {
@@ -40,9 +42,11 @@ describe('a collection without a model', async () => {
   });
 
   test('does not bury a document that nobody has judged', async () => {
-    const fields = { text: 'red99 barn99 stands near old well' };
-    await api.documents.upsert.mutate({ collection, documents: [{ id: 'new', fields }] });
-    expect((await found('red99 barn99 old well'))[0]).toBe('new');
+    const added = documents
+      .slice(0, 2)
+      .map(({ _id, text }) => ({ id: _id.replace('0', '99'), fields: { text: text.replaceAll('0', '99') } }));
+    await api.documents.upsert.mutate({ collection, documents: added });
+    expect((await found('red99 barn99 old well'))[0]).toBe('right99');
   });
 
   test('explains a hit by its features, and pages agree', async () => {
