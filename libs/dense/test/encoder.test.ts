@@ -1,11 +1,12 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dot } from '@tandem/contracts';
 import { folderFiles as storedIn, StoredArtifacts } from '@tandem/store';
 import * as dense from '@tandem/dense';
 import { checkpointIn, folderWith, MINI_LM, pretrainedFolder, tinyModel } from '@tandem/testing';
 import { describe, expect, test } from 'vitest';
 import reference from './fixtures/sentence-transformers.json';
 
-const { CrossEncoder, dot, Encoder } = dense;
+const { CrossEncoder, Encoder } = dense;
 const { texts } = reference;
 
 /** The way a model reaches a release: through the artifacts, gaining its prefixes. */

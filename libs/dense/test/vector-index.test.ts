@@ -1,14 +1,6 @@
 import { seededRandom } from '@tandem/compute';
-import { byRank, idsOf, mean } from '@tandem/contracts';
-import {
-  aggregatorFor,
-  decodeSegment,
-  dot,
-  encodeSegment,
-  NeighbourGraph,
-  segmentOf,
-  VectorIndex,
-} from '@tandem/dense';
+import { byRank, idsOf, mean, dot } from '@tandem/contracts';
+import { aggregatorFor, decodeSegment, encodeSegment, NeighbourGraph, segmentOf, VectorIndex } from '@tandem/dense';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 
