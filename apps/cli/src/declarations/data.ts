@@ -1,15 +1,12 @@
 import * as contracts from '@tandem/contracts';
 import type { Command } from 'commander';
 import { list, number, parsed, repeatable } from '../options';
-import { count, lazy, name, split } from './shared';
+import { count, lazy, onCollection, split } from './shared';
 
 const settings = contracts.collectionSettingsSchema.shape;
 
 export function addDataCommands(program: Command): void {
-  program
-    .command('import')
-    .description('add documents, queries and judgments to a collection, making it if it is new')
-    .argument('<name>', 'the collection', name)
+  onCollection(program, 'import', 'add documents, queries and judgments to a collection, making it if it is new')
     .argument('[paths...]', 'BEIR folders, folders of pages, or files')
     .option('--model <model>', 'a Hugging Face id, a folder, or none')
     .option('--language <code>', 'the language for stemming and stop words', parsed(settings.language))
@@ -23,18 +20,12 @@ export function addDataCommands(program: Command): void {
     .option('--max-chunks <n>', 'the most vectors for one document; 1 truncates', parsed(settings.maxChunks, number))
     .option('--field-vectors', 'also encode each field on its own')
     .action(lazy(() => import('../commands/import'), 'importCommand'));
-  program
-    .command('export')
-    .description("write a collection as BEIR, with its release's checkpoint")
-    .argument('<name>', 'the collection', name)
+  onCollection(program, 'export', "write a collection as BEIR, with its release's checkpoint")
     .argument('<folder>', 'a new or empty folder')
     .option('--release <n>', 'a release other than the live one', count)
     .option('--csv', 'also write spreadsheets of the documents and judgments')
     .action(lazy(() => import('../commands/export'), 'exportCommand'));
-  program
-    .command('remove')
-    .description('remove documents from a collection')
-    .argument('<name>', 'the collection', name)
+  onCollection(program, 'remove', 'remove documents from a collection')
     .argument('<ids...>', "the documents' ids")
     .action(lazy(() => import('../commands/documents'), 'removeCommand'));
   const collections = (): Promise<typeof import('../commands/collections')> => import('../commands/collections');
@@ -43,10 +34,7 @@ export function addDataCommands(program: Command): void {
     .description('list the collections')
     .option('--json', 'print JSON')
     .action(lazy(collections, 'collectionsCommand'));
-  program
-    .command('delete')
-    .description('delete a collection')
-    .argument('<name>', 'the collection', name)
+  onCollection(program, 'delete', 'delete a collection')
     .option('--yes', 'confirm')
     .action(lazy(collections, 'deleteCommand'));
 }

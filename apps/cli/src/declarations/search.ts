@@ -3,14 +3,12 @@ import type { Command } from 'commander';
 import { z } from 'zod';
 import { list, number, parsed } from '../options';
 import { withRankingFlags } from '../ranking-flags';
-import { count, lazy, name, split } from './shared';
+import { count, lazy, name, onCollection, split } from './shared';
 
 const search = contracts.searchOptionsSchema.shape;
 
 export function addSearchCommands(program: Command): void {
-  withRankingFlags(program.command('search'))
-    .description('search for a text, or write a TREC run for a file of queries')
-    .argument('<name>', 'the collection', name)
+  withRankingFlags(onCollection(program, 'search', 'search for a text, or write a TREC run for a file of queries'))
     .argument('[text...]', 'the query')
     .option('--method <method>', contracts.METHODS.join(', '), parsed(search.method))
     .option('--limit <n>', 'the number of hits (default 10, and 100 in a run)', parsed(search.limit, number))
@@ -44,9 +42,7 @@ export function addSearchCommands(program: Command): void {
     .option('--min-grade <n>', 'the least grade of the qrels that counts as relevant', count)
     .option('--json', 'print JSON')
     .action(lazy(() => import('../commands/eval'), 'evalCommand'));
-  withRankingFlags(program.command('answer'))
-    .description('answer a question from the best passages, with checked citations')
-    .argument('<name>', 'the collection', name)
+  withRankingFlags(onCollection(program, 'answer', 'answer a question from the best passages, with checked citations'))
     .argument('<question...>', 'the question')
     .option('--method <method>', 'as for search', parsed(search.method))
     .option('--limit <n>', 'the number of passages (default 5)', count)
