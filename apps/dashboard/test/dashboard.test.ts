@@ -187,7 +187,7 @@ test('the system page shows the trainer, and makes and revokes a key, in the dar
 test('a key signs in, and is then in no address, storage or log; nothing came from elsewhere, and no markup ran', async () => {
   expect(await page.evaluate('window.ran')).toBeUndefined();
   await button('Sign out').click();
-  await page.getByLabel('API key').fill(home.key);
+  await page.getByLabel('API key', { exact: true }).fill(home.key);
   await accessible();
   await page.keyboard.press('Enter');
   await shows('92 documents');
