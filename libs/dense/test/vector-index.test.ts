@@ -54,12 +54,28 @@ test('any sequence of edits scores as a naive search of what is left', async () 
 
 test('attention weighs the fields by the query, and skips an empty or unsearched one', () => {
   const mixer = { bias: Float32Array.of(0, 0, 9), matrix: Float32Array.of(Math.log(3), 0, 0) };
-  const cosines = [0, 0.8, 0.4, NaN];
-  const score = (query, searched = [true, true, true]) =>
-    aggregatorFor('attention', searched, Float32Array.of(query), mixer).score((slot) => cosines[slot]);
+  const index = new VectorIndex(1);
+  index.addVectors(segmentOf(['a', 'b'], [0.8, 0.4].map((cosine) => chunksOf([Float32Array.of(cosine)]))));
+  index.set('d', ['', 'a', 'b', '']);
+  const score = (query, searched = [true, true, true]) => {
+    const aggregate = aggregatorFor('attention', searched, Float32Array.of(query), mixer);
+    return index.scores({ vector: Float32Array.of(1), aggregate }, ['d'])[0].score;
+  };
   expect([score(1), score(0), score(1, [false, true, true])]).toEqual(
     [0.7, 0.6, 0.4].map((value) => expect.closeTo(value, 6)),
   );
+});
+
+test('the int8 scan finds exactly the best hundred, even among vectors that are all alike', async () => {
+  const common = randomVector(384);
+  const alike = () => unit(randomVector(384).map((value, i) => 0.4 * value + common[i]));
+  const [index, ids] = [new VectorIndex(384), Array.from({ length: 1500 }, (_, i) => `${i}`)];
+  for (const part of [ids.slice(0, 700), ids.slice(700)]) {
+    index.addVectors(segmentOf(part, part.map(() => chunksOf([alike()]))));
+    for (const id of part) index.set(id, [id]);
+    const queries = Array.from({ length: 10 }, () => queryOf(alike()));
+    expect(await index.topK(queries, 100)).toEqual(queries.map((query) => index.scores(query, ids).sort(byRank).slice(0, 100)));
+  }
 });
 
 describe('with an approximate index', () => {

@@ -21,6 +21,7 @@ export interface Totals {
 
 const format = binaryFormat<StoredIndex>('inverted-index', 2);
 const MIN_DEAD_TO_COMPACT = 64;
+const MAX_KNOWN_TOKENS = 1_000_000;
 
 /**
  * Postings and lengths, taking updates. A replaced or deleted document only loses its ordinal; statistics are counted
@@ -38,6 +39,8 @@ export class InvertedIndex {
   /** Changes with every write, so that what was derived from the index can be dropped. */
   version = 0;
   private languages: Language[] = [];
+  /** For each token met, twice its term's number, plus 1 if it adds no length. It spares all but one look-up. */
+  private readonly known = new Map<Language, Map<string, number>>();
 
   private constructor(
     readonly fields: readonly string[],
@@ -57,14 +60,21 @@ export class InvertedIndex {
     const ordinal = this.ids.push(document.id) - 1;
     this.ordinals.set(document.id, ordinal);
     this.languages.push(language);
+    const known = this.known.get(language) ?? this.known.set(language, new Map()).get(language)!;
+    if (known.size > MAX_KNOWN_TOKENS) known.clear();
     this.fields.forEach((name, field) => {
       const text = fieldText(document, name);
       let length = 0;
       forEachToken(text, (kind, start, end) => {
-        const { key, isStop } = language.term(kind, text.slice(start, end));
-        const term = this.postings.count(key, ordinal, field);
-        if (kind === 'code' || isStop) return;
-        this.forward.append(term);
+        const token = text.slice(start, end);
+        let code = known.get(token);
+        if (code === undefined) {
+          const { key, isStop } = language.analyse(kind, token);
+          known.set(token, (code = 2 * this.postings.add(key) + Number(isStop || kind === 'code')));
+        }
+        this.postings.count(code >> 1, ordinal, field);
+        if (code & 1) return;
+        this.forward.append(code >> 1);
         length++;
       });
       this.fieldLengths.push(length);
@@ -91,6 +101,7 @@ export class InvertedIndex {
   }
 
   save(): Uint8Array {
+ this.known.clear();
     return format.encode(this.packed());
   }
 
@@ -111,7 +122,7 @@ export class InvertedIndex {
     return {
       ids: [...this.ordinals.keys()],
       languages: live.map((ordinal) => this.languages[ordinal].code),
-      fieldLengths: Uint32Array.from(live.flatMap((ordinal) => this.lengthsAt(ordinal))),
+      fieldLengths: Uint32Array.from(this.fieldLengths.filter((_, i) => renumbered[Math.floor(i / this.fields.length)] >= 0)),
       postings,
       words: this.forward.packed(live, numbers),
     };
@@ -127,7 +138,8 @@ export class InvertedIndex {
       words,
       ids.map((_, ordinal) => sum(this.lengthsAt(ordinal))),
     );
-    this.totals.clear();
+    this.known.clear();
+ this.totals.clear();
     ids.forEach((_, ordinal) => this.tally(ordinal, 1));
   }
 }

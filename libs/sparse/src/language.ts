@@ -52,19 +52,21 @@ export class Language {
     return this.known.get(code)!;
   }
 
+  /** `analyse`, remembered. */
   term(kind: TokenKind, token: string): Term {
     let term = this.terms.get(token);
     if (!term) {
       if (this.terms.size > MAX_CACHED_TOKENS) this.terms.clear();
-      const folded = fold(token);
-      const text =
-        kind === 'code' ? folded.replace(/[^\p{L}\p{M}\p{N}]+/gu, '-') : kind === 'word' ? this.stem(folded) : folded;
-      this.terms.set(
-        token,
-        (term = { key: this.prefix + text, isStop: kind === 'word' && this.stopWords.has(folded) }),
-      );
+      this.terms.set(token, (term = this.analyse(kind, token)));
     }
     return term;
+  }
+
+  analyse(kind: TokenKind, token: string): Term {
+    const folded = fold(token);
+    const text =
+      kind === 'code' ? folded.replace(/[^\p{L}\p{M}\p{N}]+/gu, '-') : kind === 'word' ? this.stem(folded) : folded;
+    return { key: this.prefix + text, isStop: kind === 'word' && this.stopWords.has(folded) };
   }
 
   stem(folded: string): string {

@@ -1,6 +1,6 @@
 import type { Matches } from '@tandem/contracts';
 import type { InvertedIndex } from './inverted-index';
-import type { QueryTerm } from './scorer';
+import type { QueryTerm } from './query-terms';
 
 /** A set of words fits in the bits of one number. Of a longer query, the rarest are kept. */
 const MAX_WORDS = 32;
@@ -16,7 +16,7 @@ export function locate(index: InvertedIndex, terms: readonly QueryTerm[], ids: r
   if (wordOfTerm.length < postings.terms.length) wordOfTerm = new Uint8Array(2 * postings.terms.length);
   const words: Matches['words'] = [];
   const sequence: number[] = [];
-  const marked: number[] = [];
+  const wordOfKey = new Map<string, number>();
   const weights = [
     ...new Map(
       terms.filter(({ position }) => position !== undefined).map(({ term, weight }) => [term, weight]),
@@ -25,11 +25,16 @@ export function locate(index: InvertedIndex, terms: readonly QueryTerm[], ids: r
   const leastWeight = weights.length > MAX_WORDS ? weights.sort((a, b) => b - a)[MAX_WORDS - 1] : 0;
   for (const { key, term, weight, position } of terms) {
     if (position === undefined || weight < leastWeight) continue;
-    const number = postings.numberOf(key)!;
-    const known = sequence[position] ?? wordOfTerm[number] - 1;
-    if (known < 0 && words.length === MAX_WORDS) continue;
+    const known = sequence[position] ?? wordOfKey.get(key) ?? -1;
+if (known < 0 && words.length === MAX_WORDS) continue;
     sequence[position] = known < 0 ? words.push({ term, weight }) - 1 : known;
-    wordOfTerm[number] = sequence[position] + 1;
+    wordOfKey.set(key, sequence[position]);
+  }
+  const marked: number[] = [];
+  for (const [key, word] of wordOfKey) {
+    const number = postings.numberOf(key);
+    if (number === undefined) continue;
+    wordOfTerm[number] = word + 1;
     marked.push(number);
   }
 

@@ -1,6 +1,6 @@
 import type { Span } from '@tandem/contracts';
 import type { Language } from './language';
-import type { QueryTerm } from './scorer';
+import type { QueryTerm } from './query-terms';
 import { forEachToken } from './tokens';
 
 export interface Occurrence extends Span {

@@ -11,10 +11,16 @@ export const FIELD_SHIFT = 26;
 export const FREQUENCY_MASK = 2 ** FIELD_SHIFT - 1;
 
 /** Which letters a term has, hashed to 31 bits. One edit changes at most two of them. */
-export function letterMask(term: string): number {
+function letterMask(term: string): number {
   let mask = 0;
   for (let i = term.indexOf(' ') + 1; i < term.length; i++) mask |= 1 << (term.charCodeAt(i) % 31);
   return mask;
+}
+
+function bitCount(bits: number): number {
+  let count = 0;
+  for (; bits && count < 5; bits &= bits - 1) count++;
+  return count;
 }
 
 /**
@@ -22,9 +28,10 @@ export function letterMask(term: string): number {
  * so appending is cheap, a list is always contiguous, and there is no object for each term.
  */
 export class Postings {
-  /** Each term by its number, and its `letterMask`, for finding the terms near a typo. */
+  /** Each term by its number. */
   readonly terms: string[] = [];
-  readonly masks: number[] = [];
+  /** Each term's `letterMask`, as far as a typo has needed them. */
+  private readonly masks: number[] = [];
   private readonly numbers = new Map<string, number>();
   private readonly starts: number[] = [];
   private readonly lengths: number[] = [];
@@ -42,21 +49,36 @@ export class Postings {
     return postings;
   }
 
-  /** Counts one occurrence, and returns the term's number. Documents, and the fields of each, must come in order. */
-  count(term: string, ordinal: number, field: number): number {
-    const number = this.numbers.get(term) ?? this.register(term, 0);
+  /** The term's number, which a new term is given. */
+  add(term: string): number {
+    return this.numbers.get(term) ?? this.register(term, 0);
+  }
+
+  /** Counts one occurrence. Documents, and the fields of each, must come in order. */
+  count(number: number, ordinal: number, field: number): void {
     const length = this.lengths[number];
     const last = this.starts[number] + length - 2;
     if (length && this.words[last] === ordinal && this.words[last + 1] >>> FIELD_SHIFT === field) {
-      this.words[last + 1]++;
-      return number;
+      this.words[last + 1]++; return;
     }
     if (length === this.capacities[number]) this.relocate(number);
     const at = this.starts[number] + length;
     this.words[at] = ordinal;
     this.words[at + 1] = (field << FIELD_SHIFT) | 1;
     this.lengths[number] += 2;
-    return number;
+  }
+
+  /** The terms of the same language whose length and letters would allow them to be within `edits` of this one. */
+  near(term: string, edits: number): string[] {
+    const { terms, masks } = this;
+    while (masks.length < terms.length) masks.push(letterMask(terms[masks.length]));
+    const [mask, prefix] = [letterMask(term), term.slice(0, term.indexOf(' ') + 1)];
+    const found: string[] = [];
+    for (let i = 0; i < masks.length; i++) {
+      if (bitCount(masks[i] ^ mask) > 2 * edits) continue;
+      if (Math.abs(terms[i].length - term.length) <= edits && terms[i].startsWith(prefix)) found.push(terms[i]);
+    }
+    return found;
   }
 
   numberOf(term: string): number | undefined {
@@ -77,10 +99,10 @@ export class Postings {
     const lengths: number[] = [];
     const words = new Uint32Array(this.lengths.reduce((a, b) => a + b, 0));
     let end = 0;
-    for (const [term, number] of this.numbers) {
-      const list = this.of(term)!;
+    for (const [number, term] of this.terms.entries()) {
+ const first = this.starts[number];
       const start = end;
-      for (let i = 0; i < list.length; i += 2) {
+      for (let i = first, list = this.words, last = first + this.lengths[number]; i < last; i += 2) {
         if (renumbered[list[i]] < 0) continue;
         words[end++] = renumbered[list[i]];
         words[end++] = list[i + 1];
@@ -95,7 +117,7 @@ export class Postings {
   private register(term: string, length: number): number {
     this.numbers.set(term, this.starts.length);
     this.terms.push(term);
-    this.masks.push(letterMask(term));
+    
     this.lengths.push(length);
     this.capacities.push(length);
     return this.starts.push(this.end) - 1;

@@ -3,12 +3,19 @@
  * in a query and a document. Korean and Ethiopic join particles to their words, and have no stemmer.
  */
 const PAIRED = String.raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Ethiopic}`;
-const LETTER = String.raw`[[\p{L}\p{N}]--[${PAIRED}]]`;
-const INSIDE_WORD = String.raw`[${LETTER}\p{M}\p{Join_Control}\u00ad\u2060]`;
-const TOKEN = new RegExp(
-  String.raw`([[${PAIRED}]&&[\p{L}\p{N}]][[[${PAIRED}]&&[\p{L}\p{N}]]\p{M}]*)|${LETTER}${INSIDE_WORD}*(?:(?<=\d)[.,]\d${INSIDE_WORD}*)*`,
-  'gv',
-);
+
+/** What a character can be in a token, as bits. */
+const [KNOWN, IN_RUN, IN_WORD, STARTS, DIGIT] = [1, 2, 4, 8, 16];
+const ROLES: [RegExp, number][] = [
+  [/\d/, STARTS | IN_WORD | DIGIT],
+  [new RegExp(String.raw`[[${PAIRED}]&&[\p{L}\p{N}]]`, 'v'), STARTS | IN_RUN],
+  [/[\p{L}\p{N}]/u, STARTS | IN_WORD],
+  [/\p{M}/u, IN_WORD | IN_RUN],
+  [/[\p{Join_Control}\u00ad\u2060]/u, IN_WORD],
+];
+/** By code point, filled as they are met. Looking one up is many times faster than a Unicode pattern. */
+const roles = new Uint8Array(0x110000);
+
 /** One character, however it is composed. */
 const CHARACTER = /[\u1100-\u115f][\u1160-\u11ff]+|.[\p{M}\uff9e\uff9f]*/gu;
 const IDEOGRAPH = /^\p{sc=Han}/u;
@@ -29,18 +36,45 @@ function cutIntoPairs(run: string, offset: number, onToken: OnToken): void {
   }
 }
 
+function learnRole(point: number): number {
+  return (roles[point] = KNOWN | (ROLES.find(([pattern]) => pattern.test(String.fromCodePoint(point)))?.[1] ?? 0));
+}
+
+/** The end of the characters from `at` that have `role`, or with `has` false, that lack it. */
+function skip(text: string, at: number, role: number, has: boolean): number {
+  while (at < text.length) {
+    const point = text.codePointAt(at)!;
+    if ((((roles[point] || learnRole(point)) & role) !== 0) !== has) break;
+    at += point > 0xffff ? 2 : 1;
+  }
+  return at;
+}
+
+/** A point or comma between two digits does not end a word. */
+function wordEnd(text: string, start: number): number {
+  let end = skip(text, start, IN_WORD, true);
+  while (roles[text.charCodeAt(end - 1)] & DIGIT && /^[.,]\d/.test(text.slice(end, end + 2)))
+    end = skip(text, end + 1, IN_WORD, true);
+  return end;
+}
+
 /** Cuts text of any script and language into tokens, as ranges of the original. */
 export function forEachToken(text: string, onToken: OnToken): void {
-  let [codeStart, codeParts, lastEnd] = [0, 0, -Infinity];
-  for (const { 0: token, 1: run, index: start } of text.matchAll(TOKEN)) {
-    if (run) {
-      cutIntoPairs(run, start, onToken);
+  let codeStart = 0;
+  let codeParts = 0;
+  let lastEnd = -3;
+  for (let start, end = 0; (start = skip(text, end, STARTS, false)) < text.length; ) {
+    if (roles[text.codePointAt(start)!] & IN_RUN) {
+      end = skip(text, start, IN_RUN, true);
+      cutIntoPairs(text.slice(start, end), start, onToken);
       continue;
     }
-    const end = start + token.length;
+    end = wordEnd(text, start);
     onToken('word', start, end);
-    const isJoined = start - lastEnd <= 2 && text[lastEnd] !== ' ' && CODE_JOINER.test(text.slice(lastEnd, start));
-    if (!isJoined) [codeStart, codeParts] = [start, 0];
+    if (start - lastEnd > 2 || text[lastEnd] === ' ' || !CODE_JOINER.test(text.slice(lastEnd, start))) {
+      codeStart = start;
+      codeParts = 0;
+    }
     if (++codeParts > 1 && codeParts <= MAX_CODE_PARTS && /\d/.test(text.slice(codeStart, end)))
       onToken('code', codeStart, end);
     lastEnd = end;

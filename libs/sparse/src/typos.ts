@@ -1,28 +1,17 @@
 import distance from 'damerau-levenshtein';
 import type { Language } from './language';
-import { letterMask, type Postings } from './postings';
+import type { Dictionary } from './query-terms';
 
 const CORRECTABLE = /^\p{L}[\p{L}\p{M}]{3,29}$/u;
 const ANY_EDIT_FROM = 5;
 const TWO_EDITS_FROM = 8;
-
-function bitCount(bits: number): number {
-  let count = 0;
-  for (; bits && count < 5; bits &= bits - 1) count++;
-  return count;
-}
 
 /**
  * The term that a folded word most likely stands for: the nearest by Damerau-Levenshtein distance, then the commonest.
  * A word of 4 letters may have two swapped or one doubled, a longer word any one edit, and a stem of 8 or more two.
  * Numbers and codes are never corrected.
  */
-export function correct(
-  word: string,
-  language: Language,
-  postings: Postings,
-  dfOf: (term: string) => number,
-): string | undefined {
+export function correct(word: string, language: Language, dictionary: Dictionary): string | undefined {
   if (!CORRECTABLE.test(word)) return undefined;
   const stem = language.stem(word);
   const reach = stem.length >= TWO_EDITS_FROM ? 2 : 1;
@@ -35,16 +24,11 @@ export function correct(
     for (const mended of [swapped, ...shortened])
       found.push({ term: language.prefix + language.stem(mended), edits: 1 });
   }
-  const { terms, masks } = postings;
-  const mask = letterMask(language.prefix + stem);
-  for (let i = 0; word.length >= ANY_EDIT_FROM && i < masks.length; i++) {
-    if (bitCount(masks[i] ^ mask) > 2 * reach) continue;
-    const term = terms[i];
-    if (Math.abs(term.length - language.prefix.length - stem.length) > reach || !term.startsWith(language.prefix))
-      continue;
-    const edits = distance(stem, term.slice(language.prefix.length)).steps;
+  for (const term of word.length >= ANY_EDIT_FROM ? dictionary.near(language.prefix + stem, reach) : []) {
+const edits = distance(stem, term.slice(language.prefix.length)).steps;
     if (edits <= reach) found.push({ term, edits });
   }
-  const live = found.filter(({ term }) => dfOf(term) > 0);
+  const dfOf = (term: string): number => dictionary.df(term);
+ const live = found.filter(({ term }) => dfOf(term) > 0);
   return live.sort((a, b) => a.edits - b.edits || dfOf(b.term) - dfOf(a.term) || (a.term < b.term ? -1 : 1))[0]?.term;
 }

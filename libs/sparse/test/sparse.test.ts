@@ -1,5 +1,5 @@
-import { idsOf } from '@tandem/contracts';
-import { detectLanguage, InvertedIndex, locate, Scorer } from '@tandem/sparse';
+import { byRank, idsOf } from '@tandem/contracts';
+import { detectLanguage, forEachToken, InvertedIndex, locate, Scorer } from '@tandem/sparse';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 
@@ -67,6 +67,33 @@ test('with the fields concatenated, scores are those of BM25 written out', async
       const actual = scorer.scores(scorer.terms(query, { typos: false }), idsOf(documents));
       expect(actual.map(({ score }) => score)).toEqual(expected.map((score) => expect.closeTo(score, 5)));
     }),
+  );
+});
+
+test('the best of thousands of documents, many of them tied, are those of scoring each one', async () => {
+  const documents = texts(...fc.sample(sentence, 6000));
+  const scorer = new Scorer(await indexOf(documents), weighting);
+  fc.assert(
+    fc.property(sentence, fc.integer({ min: 1, max: 300 }), (query, k) => {
+      const terms = scorer.terms(query, { typos: false });
+      const all = scorer.scores(terms, idsOf(documents)).filter(({ score }) => score > 0);
+      expect(scorer.topK(terms, k)).toEqual(all.sort(byRank).slice(0, k));
+      expect(scorer.matches(terms).length).toBe(all.length);
+    }),
+    { numRuns: 30 },
+  );
+});
+
+test('words are cut as a pattern would cut them', () => {
+  const pattern = /[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}\u00ad]|(?<=\d)[.,](?=\d))*/gu;
+  const character = fc.constantFrom(...'aé7.,- \u0301\u00ad𝒜🌱ж५', '\ud835');
+  fc.assert(
+    fc.property(fc.string({ unit: character, maxLength: 30, size: 'max' }), (text) => {
+      const words = [];
+      forEachToken(text, (kind, start, end) => kind === 'word' && words.push(text.slice(start, end)));
+      expect(words).toEqual([...(text.match(pattern) ?? [])]);
+    }),
+    { numRuns: 1000 },
   );
 });
 

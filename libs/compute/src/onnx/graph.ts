@@ -4,7 +4,9 @@ const { onnx } = proto;
 const { DataType } = onnx.TensorProto;
 const { AttributeType } = onnx.AttributeProto;
 
-export type ElementType = 'float32' | 'int32';
+const ELEMENT_TYPES = { float32: DataType.FLOAT, int32: DataType.INT32, int8: DataType.INT8, uint8: DataType.UINT8 };
+
+export type ElementType = keyof typeof ELEMENT_TYPES;
 type ConstantData = Float32Array | Int32Array | Int8Array | BigInt64Array;
 
 /** A number is an integer attribute; a float must be wrapped. */
@@ -28,8 +30,8 @@ function attribute([name, value]: [string, Attributes[string]]): proto.onnx.IAtt
 
 function valueInfo(name: string, type: ElementType, shape: Dimensions): proto.onnx.IValueInfoProto {
   const dim = shape.map((length) => (typeof length === 'number' ? { dimValue: length } : { dimParam: length }));
-  const elemType = type === 'int32' ? DataType.INT32 : DataType.FLOAT;
-  return { name, type: { tensorType: { elemType, shape: { dim } } } };
+  
+  return { name, type: { tensorType: { elemType: ELEMENT_TYPES[type], shape: { dim } } } };
 }
 
 /** Builds an ONNX model. Values are referred to by the names that the methods return. */
@@ -70,7 +72,11 @@ export class Graph {
     return output;
   }
 
-  output(name: string, value: string, shape: Dimensions): void {
+  toFloat(value: string): string {
+ return this.node('Cast', [value], { to: DataType.FLOAT });
+ }
+
+ output(name: string, value: string, shape: Dimensions): void {
     this.nodes.push({ opType: 'Identity', input: [value], output: [name] });
     this.outputs.push(valueInfo(name, 'float32', shape));
   }

@@ -1,10 +1,10 @@
 import * as tf from '@tensorflow/tfjs';
 import { type Computation, mapNamed, type Named } from '../device';
-import { type ElementType, Graph } from './graph';
+import { Graph } from './graph';
 import { KERNELS } from './kernels';
 import { RecordingBackend } from './recording-backend';
 
-export type Signature = Named<{ shape: number[]; type: ElementType }>;
+export type Signature = Named<{ shape: number[]; type: 'float32' | 'int32' }>;
 
 export interface Recording {
   model: Uint8Array;

@@ -45,9 +45,10 @@ function fusedOperations(graph: Graph, { config, weights }: Checkpoint, precisio
     gelu: (x) => graph.node('com.microsoft.Gelu', [x]),
     attention: (query, key, value) =>
       graph.node('com.microsoft.MultiHeadAttention', [query, key, value], { num_heads: config.heads }),
-    normalise: (x, residual, name) => {
-      const inputs = [x, residual, weight(`${name}.weight`), weight(`${name}.bias`)];
-      return graph.node('com.microsoft.SkipLayerNormalization', inputs, { epsilon: { float: config.epsilon } });
+    // The fused SkipLayerNormalization is four times slower than these two.
+ normalise: (x, residual, name) => {
+      const inputs = [graph.node('Add', [x, residual]), weight(`${name}.weight`), weight(`${name}.bias`)];
+      return graph.node('LayerNormalization', inputs, { epsilon: { float: config.epsilon } });
     },
     dropout: (x) => x,
   };

@@ -4,7 +4,7 @@ import { Piscina } from 'piscina';
 import { TOKEN_TABLE } from '../architecture';
 import type { Checkpoint } from '../checkpoint/checkpoint';
 import type { Tokens } from '../tokenizer';
-import type { WorkerData } from './worker';
+import type { Task, WorkerData } from './worker';
 
 /** `types` marks the second text of a pair with ones. */
 export interface Sequence {
@@ -13,6 +13,8 @@ export interface Sequence {
 }
 
 const SEQUENCES_PER_TASK = 4;
+/** A lone sequence in an idle pool gets this many threads. More would cost more to wake than they save. */
+const LONE_THREADS = Math.min(4, availableParallelism());
 const IDLE_THREAD_TIMEOUT_MS = 60_000;
 
 function shared(values: Float32Array): Float32Array {
@@ -23,7 +25,8 @@ function shared(values: Float32Array): Float32Array {
 
 /** Runs a serving graph off the event loop, on threads that grow to one a core under load. */
 export class GraphPool {
-  private readonly threads: Piscina<Sequence[], Float32Array[]>;
+  private readonly threads: Piscina<Task, Float32Array[]>;
+ private calls = 0;
 
   constructor(model: Uint8Array, { config, weights }: Checkpoint) {
     const { width, firstPosition } = config;
@@ -41,7 +44,10 @@ export class GraphPool {
   }
 
   async run(sequences: readonly Sequence[]): Promise<Float32Array[]> {
-    return (await Promise.all(inGroupsOf(SEQUENCES_PER_TASK, sequences).map((task) => this.threads.run(task)))).flat();
+    const threads = this.calls++ === 0 && sequences.length === 1 ? LONE_THREADS : 1;
+    const size = Math.min(SEQUENCES_PER_TASK, Math.ceil(sequences.length / availableParallelism()) || 1);
+    const tasks = inGroupsOf(size, sequences).map((group) => this.threads.run({ sequences: group, threads }));
+    return (await Promise.all(tasks).finally(() => this.calls--)).flat();
   }
 
   /** Finishes the work in hand first. */

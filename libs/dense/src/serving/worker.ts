@@ -11,10 +11,22 @@ export interface WorkerData {
   firstPosition: number;
 }
 
-const { model, tokenTable, width, firstPosition } = workerData as WorkerData;
-const session = await openSession(model, { intraOpNumThreads: 1 });
+export interface Task {
+  sequences: Sequence[];
+  /** The results are the same for any number. */
+  threads: number;
+}
 
-export default async function run(sequences: Sequence[]): Promise<Float32Array[]> {
+const { model, tokenTable, width, firstPosition } = workerData as WorkerData;
+const sessions: Promise<ort.InferenceSession>[] = [];
+
+export default async function run({ sequences, threads }: Task): Promise<Float32Array[]> {
+  const session = await (sessions[threads] ??= openSession(model, {
+    intraOpNumThreads: threads,
+    // A higher level would fuse the normalisations into a slower operator.
+    graphOptimizationLevel: 'basic',
+    extra: { session: { force_spinning_stop: '1' } },
+  }));
   const results: Float32Array[] = [];
   for (const { tokens, types = new Int32Array(tokens.length) } of sequences) {
     const rows = new Float32Array(tokens.length * width);

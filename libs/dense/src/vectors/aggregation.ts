@@ -7,13 +7,12 @@ export interface FieldMixer {
 }
 
 /**
- * Makes a document's score from the cosines of its texts: slot 0 is the whole, and each field follows. An empty text's
- * cosine is NaN.
+ * How a document's score comes from the cosines of its texts: slot 0 is the whole, and each field follows. It is their
+ * weighted mean, or without weights the best of them. Empty texts do not count.
  */
 export interface Aggregator {
-  score(cosineOf: (slot: number) => number): number;
-  /** Where the score is simply the best cosine among some slots, those slots. Only then can a graph find the best. */
-  bestOf?: number[];
+  slots: number[];
+  weights?: number[];
 }
 
 const format = binaryFormat<FieldMixer>('field-mixer', 1);
@@ -34,20 +33,8 @@ export function aggregatorFor(
   query: Float32Array,
   mixer?: FieldMixer,
 ): Aggregator {
-  if (kind === 'concat') return { score: (cosineOf) => cosineOf(0), bestOf: [0] };
-  const weights = searched.map((_, f) =>
-    mixer ? Math.exp(mixer.bias[f] + dot(query, mixer.matrix, f * query.length)) : 1,
-  );
-  const score: Aggregator['score'] = (cosineOf) => {
-    let [best, total, share] = [-Infinity, 0, 0];
-    for (let f = 0; f < searched.length; f++) {
-      const cosine = searched[f] ? cosineOf(f + 1) : NaN;
-      if (Number.isNaN(cosine)) continue;
-      best = Math.max(best, cosine);
-      total += weights[f] * cosine;
-      share += weights[f];
-    }
-    return kind === 'max' && share ? best : total / share;
-  };
-  return { score, bestOf: kind === 'max' ? searched.flatMap((counts, f) => (counts ? f + 1 : [])) : undefined };
+  if (kind === 'concat') return { slots: [0] };
+  const fields = searched.flatMap((counts, f) => (counts ? f : []));
+  const weightOf = (f: number): number => (mixer ? Math.exp(mixer.bias[f] + dot(query, mixer.matrix, f * query.length)) : 1);
+  return { slots: fields.map((f) => f + 1), weights: kind === 'max' ? undefined : fields.map(weightOf) };
 }

@@ -1,205 +1,183 @@
-import { dot, inGroupsOf, type Scored, type Span, TopK } from '@tandem/contracts';
+import { KthBest, type Scored, type Span, TopK } from '@tandem/contracts';
 import type { Aggregator } from './aggregation';
 import type { NeighbourGraph } from './graph';
-import { scan } from './scan';
+import { Matrix } from './matrix';
+import { Scanner } from './scan';
+import { TextTable } from './text-table';
 import type { VectorSegment } from './vector-segment';
-
-/** One text: the rows of its chunks, once they are embedded, and the documents that have it. */
-interface Text {
-  firstRow: number;
-  rows: number;
-  ids: string[];
-}
-
-interface Entry {
-  id: string;
-  /** By slot: the whole text, then each field. */
-  texts: (Text | undefined)[];
-}
 
 export interface DenseQuery {
   vector: Float32Array;
   aggregate: Aggregator;
 }
 
-const QUERIES_PER_SCAN = 32;
-/** A filter that passes less than this share of the documents is searched exactly, one document at a time. */
-const TIGHT_FILTER_SHARE = 0.1;
+type Accepts = (id: string) => boolean;
+
+/** A filter that passes less than this share of a sample of the documents is searched exactly, without the graph. */
+const TIGHT_FILTER = { share: 0.08, sample: 512 };
 /** How many rows the graph is asked for, for each hit, in each try. */
-const OVERSAMPLING = [3, 12];
+const OVERSAMPLING = [1.5, 4, 16];
 
-function bestChunk(text: Text | undefined, cosineAt: (row: number) => number): number {
-  if (!text?.rows) return NaN;
-  let best = -Infinity;
-  for (let row = text.firstRow; row < text.firstRow + text.rows; row++) best = Math.max(best, cosineAt(row));
-  return best;
-}
-
-function topOf(
-  entries: Iterable<Entry>,
-  { aggregate }: DenseQuery,
-  k: number,
-  cosineAt: (row: number) => number,
-): Scored[] {
-  const top = new TopK(k);
-  let entry: Entry;
-  const cosineOf = (slot: number): number => bestChunk(entry.texts[slot], cosineAt);
-  for (entry of entries) {
-    const score = aggregate.score(cosineOf);
-    if (score >= top.floor) top.offer(entry.id, score);
-  }
-  return top.ranked();
-}
-
-/**
- * Cosine search over documents' texts. A text scores as its best chunk. Documents and vectors meet through the key of
- * their text, and may arrive in either order.
- */
+/** Cosine search over documents' texts. A text scores as its best chunk. */
 export class VectorIndex {
   /** With this, large searches are approximate. Rows that were added after it was built are scanned. */
   graph?: NeighbourGraph;
-  private matrix = new Float32Array(0);
+  private readonly matrix: Matrix;
+  private readonly scanner: Scanner;
+  private readonly table = new TextTable();
   private readonly spans: number[] = [];
-  private readonly textOfRow: Text[] = [];
-  private readonly texts = new Map<string, Text>();
-  private readonly entries = new Map<string, Entry>();
 
-  constructor(readonly width: number) {}
+  constructor(readonly width: number) {
+    this.matrix = new Matrix(width);
+    this.scanner = new Scanner(this.matrix);
+  }
 
   addVectors({ keys, counts, spans, vectors }: VectorSegment): void {
-    const used = this.textOfRow.length * this.width;
-    if (used + vectors.length > this.matrix.length) {
-      const grown = new Float32Array(Math.ceil((used + vectors.length) * 1.5));
-      grown.set(this.matrix);
-      this.matrix = grown;
-    }
-    this.matrix.set(vectors, used);
+    this.matrix.append(vectors);
     for (const offset of spans) this.spans.push(offset);
-    for (const [i, key] of keys.entries()) {
-      const text = Object.assign(this.text(key), { firstRow: this.textOfRow.length, rows: counts[i] });
-      for (let row = 0; row < text.rows; row++) this.textOfRow.push(text);
-    }
+    keys.forEach((key, i) => this.table.addRows(key, counts[i]));
   }
 
   /** `keys` are by slot. Empty text has an empty key. */
   set(id: string, keys: readonly string[]): void {
-    this.delete(id);
-    const texts = keys.map((key) => (key ? this.text(key) : undefined));
-    for (const text of new Set(texts)) text?.ids.push(id);
-    this.entries.set(id, { id, texts });
+    this.table.set(id, keys);
   }
 
   delete(id: string): void {
-    for (const text of new Set(this.entries.get(id)?.texts)) text?.ids.splice(text.ids.indexOf(id), 1);
-    this.entries.delete(id);
+    this.table.delete(id);
   }
 
-  async topK(queries: readonly DenseQuery[], k: number, accepts?: (id: string) => boolean): Promise<Scored[][]> {
-    const accepted = accepts && [...this.entries.values()].filter(({ id }) => accepts(id));
-    if (accepted && accepted.length < this.entries.size * TIGHT_FILTER_SHARE)
-      return queries.map((query) => this.exactTop(accepted, query, k));
+  /** The graph and the scan only nominate. Exact cosines decide. */
+  async topK(queries: readonly DenseQuery[], k: number, accepts?: Accepts): Promise<Scored[][]> {
+    const { ids } = this.table;
+    const few = accepts && this.isTight(accepts) ? [...ids.keys()].filter((entry) => this.passes(entry, accepts)) : null;
     const results: Scored[][] = [];
-    for (const group of inGroupsOf(QUERIES_PER_SCAN, queries)) {
-      const graph = group[0].aggregate.bestOf && this.graph;
-      const tails =
-        graph &&
-        (await scan(
-          group.map(({ vector }) => vector),
-          this.rowsFrom(graph.rows),
-        ));
-      const found = group.map((query, i) => tails && this.approximateTop(graph, tails[i], query, k, accepts));
-      const unsettled = group.filter((_, i) => !found[i]);
-      const scans = unsettled.length
-        ? await scan(
-            unsettled.map(({ vector }) => vector),
-            this.rowsFrom(0),
-          )
-        : [];
-      for (const [i, query] of group.entries()) {
-        const scanned = scans[unsettled.indexOf(query)];
-        // The scan only nominates, so that a score never depends on the queries beside it.
-        const nominated = found[i] ?? topOf(accepted ?? this.entries.values(), query, k, (row) => scanned[row]);
-        results.push(
-          found[i] ??
-            this.exactTop(
-              nominated.flatMap(({ id }) => this.entries.get(id) ?? []),
-              query,
-              k,
-            ),
-        );
-      }
+    for (const query of queries) {
+      results.push(
+        few
+          ? this.exactTop(few, query, k)
+          : ((await this.graphTop(query, k, accepts)) ?? (await this.scannedTop(query, k, accepts))),
+      );
     }
     return results;
   }
 
   /** A document that has no vector, being empty or not embedded yet, is left out. */
-  scores({ vector, aggregate }: DenseQuery, ids: readonly string[]): Scored[] {
-    return ids
-      .map((id) => ({ id, score: aggregate.score((slot) => this.cosine(vector, id, slot)) }))
-      .filter(({ score }) => !Number.isNaN(score));
+  scores(query: DenseQuery, ids: readonly string[]): Scored[] {
+    const scored: Scored[] = [];
+    for (const id of ids) {
+      const entry = this.table.entries.get(id);
+      const score = entry === undefined ? NaN : this.score(entry, query);
+      if (!Number.isNaN(score)) scored.push({ id, score });
+    }
+    return scored;
   }
 
   /** NaN where the text has no vector. */
   cosine(vector: Float32Array, id: string, slot: number): number {
-    return bestChunk(this.entries.get(id)?.texts[slot], (row) => dot(vector, this.matrix, row * this.width));
+    const text = this.textOf(id, slot);
+    return this.table.rowCounts[text] ? this.bestChunk(text, vector) : NaN;
   }
 
   /** The chunks of a document's whole text, if it has at least `least`. */
   chunks(vector: Float32Array, id: string, least = 1): (Span & { cosine: number })[] {
-    const { firstRow = 0, rows = 0 } = this.entries.get(id)?.texts[0] ?? {};
-    if (rows < least) return [];
-    return Array.from({ length: rows }, (_, i) => {
-      const row = firstRow + i;
-      return {
-        start: this.spans[2 * row],
-        end: this.spans[2 * row + 1],
-        cosine: dot(vector, this.matrix, row * this.width),
-      };
+    const text = this.textOf(id, 0);
+    const length = this.table.rowCounts[text];
+    if (length < least) return [];
+    return Array.from({ length }, (_, i) => {
+      const row = this.table.firstRows[text] + i;
+      return { start: this.spans[2 * row], end: this.spans[2 * row + 1], cosine: this.matrix.dot(vector, row) };
     });
   }
 
-  private exactTop(entries: Iterable<Entry>, query: DenseQuery, k: number): Scored[] {
-    return topOf(entries, query, k, (row) => dot(query.vector, this.matrix, row * this.width));
+  private textOf(id: string, slot: number): number {
+    const entry = this.table.entries.get(id);
+    return entry === undefined ? 0 : (this.table.texts[slot]?.[entry] ?? 0);
+  }
+
+  private bestChunk(text: number, vector: Float32Array, estimates?: Float32Array): number {
+    let best = -Infinity;
+    for (let row = this.table.firstRows[text], end = row + this.table.rowCounts[text]; row < end; row++) {
+      const cosine = estimates && row < estimates.length ? estimates[row] : this.matrix.dot(vector, row);
+      if (cosine > best) best = cosine;
+    }
+    return best;
+  }
+
+  /** NaN if none of the texts that count has a vector. */
+  private score(entry: number, { vector, aggregate: { slots, weights } }: DenseQuery, estimates?: Float32Array): number {
+    const { texts, rowCounts } = this.table;
+    let score = weights ? 0 : -Infinity;
+    let share = 0;
+    for (let i = 0; i < slots.length && slots[i] < texts.length; i++) {
+      const text = texts[slots[i]][entry];
+      if (rowCounts[text] === 0) continue;
+      const cosine = this.bestChunk(text, vector, estimates);
+      if (weights) score += weights[i] * cosine;
+      else if (cosine > score) score = cosine;
+      share = weights ? share + weights[i] : 1;
+    }
+    return share ? score / share : NaN;
+  }
+
+  private passes(entry: number, accepts?: Accepts): boolean {
+    const id = this.table.ids[entry];
+    return id !== undefined && (!accepts || accepts(id));
+  }
+
+  private isTight(accepts: Accepts): boolean {
+    const { length } = this.table.ids;
+    const sample = Math.min(length, TIGHT_FILTER.sample);
+    let passing = 0;
+    for (let i = 0; i < sample; i++) passing += Number(this.passes(Math.floor((i * length) / sample), accepts));
+    return passing < TIGHT_FILTER.share * sample;
+  }
+
+  private exactTop(entries: Iterable<number>, query: DenseQuery, k: number, accepts?: Accepts): Scored[] {
+    const top = new TopK(k);
+    for (const entry of entries) {
+      const score = this.passes(entry, accepts) ? this.score(entry, query) : NaN;
+      if (score >= top.floor) top.offer(this.table.ids[entry]!, score);
+    }
+    return top.ranked();
+  }
+
+  private async scannedTop(query: DenseQuery, k: number, accepts?: Accepts): Promise<Scored[]> {
+    const { cosines, error } = await this.scanner.estimate(query.vector);
+    return this.exactTop(this.nominees(query, cosines, k, 2 * error, accepts), query, k);
+  }
+
+  /** The entries whose estimated score is within `margin` of the `k`-th best estimate. */
+  private nominees(query: DenseQuery, estimates: Float32Array, k: number, margin: number, accepts?: Accepts): number[] {
+    const [kth, entries, scores] = [new KthBest(k), [] as number[], [] as number[]];
+    for (let entry = 0, { length } = this.table.ids; entry < length; entry++) {
+      const score = this.score(entry, query, estimates);
+      if (!(score >= kth.value - margin && this.passes(entry, accepts))) continue;
+      kth.offer(score);
+      entries.push(entry);
+      scores.push(score);
+    }
+    return entries.filter((_, i) => scores[i] >= kth.value - margin);
   }
 
   /**
    * A document that owns none of the nearest rows scores under the farthest of them. So once `k` documents score above
-   * that, they are the best. Undefined if that cannot be shown with a reasonable number of rows.
+   * that, they are the best. Undefined if that cannot be shown with a reasonable number of rows, or for a mean of fields.
    */
-  private approximateTop(
-    graph: NeighbourGraph,
-    tail: Float32Array,
-    query: DenseQuery,
-    k: number,
-    accepts?: (id: string) => boolean,
-  ): Scored[] | undefined {
+  private async graphTop(query: DenseQuery, k: number, accepts?: Accepts): Promise<Scored[] | undefined> {
+    const { graph } = this;
+    if (!graph || query.aggregate.weights) return undefined;
+    const { first, cosines, error } = await this.scanner.estimate(query.vector, graph.rows);
     for (const factor of OVERSAMPLING) {
-      const rows = graph.nearest(query.vector, factor * Math.max(k, 32));
-      const farthest = dot(query.vector, this.matrix, rows.at(-1)! * this.width);
-      const covered = graph.rows;
-      tail.forEach((cosine, i) => cosine >= farthest && rows.push(covered + i));
-      const owners = new Set<Entry>();
-      for (const text of new Set(rows.map((row) => this.textOfRow[row]))) {
-        for (const id of text.ids) {
-          const entry = this.entries.get(id)!;
-          if (query.aggregate.bestOf!.some((slot) => entry.texts[slot] === text) && (!accepts || accepts(id)))
-            owners.add(entry);
-        }
-      }
+      const rows = graph.nearest(query.vector, Math.ceil(factor * Math.max(k, 32)));
+      const farthest = this.matrix.dot(query.vector, rows.at(-1)!);
+      for (let i = 0; i < cosines.length; i++) if (cosines[i] + error >= farthest) rows.push(first + i);
+      const owners = this.table.owners(rows, query.aggregate.slots);
       // A value that many documents share, such as a genre, can nominate more of them than a scan would cost.
       if (owners.size > 2 * rows.length) return undefined;
-      const top = this.exactTop(owners, query, k);
+      const top = this.exactTop(owners, query, k, accepts);
       if (top.length === k && top[k - 1].score >= farthest) return top;
     }
     return undefined;
-  }
-
-  private rowsFrom(first: number): Float32Array {
-    return this.matrix.subarray(first * this.width, this.textOfRow.length * this.width);
-  }
-
-  private text(key: string): Text {
-    if (!this.texts.has(key)) this.texts.set(key, { firstRow: 0, rows: 0, ids: [] });
-    return this.texts.get(key)!;
   }
 }
