@@ -3,8 +3,8 @@ import nx from '@nx/eslint-plugin';
 import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
-const infrastructure = ['@prisma/*', 'pg', 'bullmq', 'ioredis', 'fastify', '@trpc/*'];
-const libraries = ['contracts', 'compute', 'model', 'formats', 'platform'];
+const infrastructure = ['@prisma/*', 'pg', 'bullmq', 'ioredis', 'fastify', '@trpc/*', '@opensearch-project/*'];
+const libraries = ['contracts', 'compute', 'model', 'engine', 'formats', 'platform'];
 
 const layers = [
   { sourceTag: 'contracts', onlyDependOnLibsWithTags: [], bannedExternalImports: infrastructure },
@@ -14,6 +14,7 @@ const layers = [
     onlyDependOnLibsWithTags: ['contracts', 'compute', 'model'],
     bannedExternalImports: infrastructure,
   },
+  { sourceTag: 'engine', onlyDependOnLibsWithTags: ['contracts', 'model'] },
   { sourceTag: 'formats', onlyDependOnLibsWithTags: ['contracts'], bannedExternalImports: infrastructure },
   { sourceTag: 'platform', onlyDependOnLibsWithTags: ['contracts', 'platform'] },
   { sourceTag: 'app', onlyDependOnLibsWithTags: libraries },
@@ -25,7 +26,10 @@ export default defineConfig(
   { ignores: ['dist', '.nx', '.cache', 'libs/store/src/generated'] },
   js.configs.recommended,
   ts.configs.recommended,
-  { files: ['**/*.js'], languageOptions: { globals: { process: 'readonly', console: 'readonly' } } },
+  {
+    files: ['**/*.js'],
+    languageOptions: { globals: { process: 'readonly', console: 'readonly', performance: 'readonly' } },
+  },
   {
     files: ['{apps,libs}/*/src/**/*.{ts,tsx}'],
     extends: [ts.configs.recommendedTypeChecked],

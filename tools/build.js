@@ -13,6 +13,10 @@ if (!existsSync(schemaCopy) || readFileSync(schemaCopy, 'utf8') !== schema) {
   writeFileSync(schemaCopy, schema);
 }
 
+// Every command loads these, and one file loads in half the time of their hundreds.
+const BUNDLED = ['@msgpack/msgpack', '@trpc/client', 'commander', 'eventsource', 'node-fetch', 'zod'];
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+
 rmSync('dist', { recursive: true, force: true });
 await build({
   entryPoints: {
@@ -26,8 +30,12 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
-  packages: 'external',
+  external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
   sourcemap: true,
   logLevel: 'warning',
 });
+await build({ entryPoints: { client: 'apps/cli/src/api.ts' }, outdir: 'dist', format: 'esm', target: 'es2022' });
 await buildPage({ configFile: 'apps/dashboard/vite.config.ts' });

@@ -1,48 +1,38 @@
 import { TandemError } from '@tandem/contracts';
-import type { AppRouter } from '@tandem/server';
-import { createTRPCClient, httpLink, httpSubscriptionLink, splitLink, type TRPCClient } from '@trpc/client';
-import { EventSource } from 'eventsource';
-import { Agent, fetch, type RequestInit, type Response } from 'undici';
+import patientFetch, { type RequestInit, type Response } from 'node-fetch';
+
+import { createTandemClient } from './api';
 
 export interface Client {
-  api: TRPCClient<AppRouter>;
+  api: ReturnType<typeof createTandemClient>;
   upload: (bytes: Uint8Array) => Promise<string>;
   download: (key: string) => Promise<Uint8Array>;
 }
 
 export function createClient(serverUrl: string, apiKey: string): Client {
   const base = serverUrl.replace(/\/+$/, '');
-  // Committing a large import or evaluating a large split can take longer than any default timeout.
-  const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
-  const send = (url: string | URL, init: RequestInit = {}): Promise<Response> =>
-    fetch(url, {
-      ...init,
-      dispatcher,
-      headers: { ...(init.headers as object), authorization: `Bearer ${apiKey}` },
-    }).catch((error: Error) => {
+
+  // Committing a large import or evaluating a large split can take longer than the built-in fetch would wait.
+  const send = (url: string, init: RequestInit = {}): Promise<Response> =>
+    patientFetch(url, init).catch((error: Error) => {
       if (error.name === 'AbortError') throw error;
-      throw new TandemError(
-        'PRECONDITION_FAILED',
-        `Could not reach the server at ${base} (${(error.cause as Error | undefined)?.message || error.message}).`,
-      );
+      const reason = error.message.replace(/^.*reason: /, '') || (error as NodeJS.ErrnoException).code;
+      throw new TandemError('PRECONDITION_FAILED', `Could not reach the server at ${base} (${reason}).`);
     });
-  const transfer = async (path: string, init?: RequestInit): Promise<Response> => {
-    const response = await send(base + path, init);
+  const transfer = async (path: string, init: RequestInit = {}): Promise<Response> => {
+    const response = await send(base + path, {
+      ...init,
+      headers: { ...(init.headers as object), authorization: `Bearer ${apiKey}` },
+    });
     if (response.ok) return response;
     throw new TandemError('BAD_REQUEST', ((await response.json()) as { message: string }).message);
   };
-  const url = `${base}/trpc`;
-  const link = splitLink({
-    condition: ({ type }) => type === 'subscription',
-    true: httpSubscriptionLink({ url, EventSource, eventSourceOptions: { fetch: send } }),
-    false: httpLink({ url, fetch: send as never, methodOverride: 'POST' }),
-  });
   return {
-    api: createTRPCClient<AppRouter>({ links: [link] }),
-    upload: async (body) => {
+    api: createTandemClient({ url: base, apiKey, fetch: send as never }),
+    upload: async (bytes) => {
       const response = await transfer('/artifacts', {
         method: 'POST',
-        body,
+        body: Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength),
         headers: { 'content-type': 'application/octet-stream' },
       });
       return ((await response.json()) as { key: string }).key;

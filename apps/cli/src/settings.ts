@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { type Services, TandemError } from '@tandem/contracts';
+import { DEVICES, type Services, TandemError } from '@tandem/contracts';
 import { z } from 'zod';
 import { home } from './home';
 
@@ -13,6 +13,7 @@ const positive = z.coerce.number('must be a number').positive('must be above 0')
 const schema = z.object({
   DATABASE_URL: url('postgresql', 'postgres'),
   REDIS_URL: url('redis', 'rediss'),
+  OPENSEARCH_URL: url('http', 'https'),
   TANDEM_URL: url('http', 'https'),
   TANDEM_LLM_URL: url('http', 'https'),
   TANDEM_LLM_MODEL: z.string().optional(),
@@ -21,6 +22,7 @@ const schema = z.object({
     .string()
     .refine((place) => !place.includes('://') || /^s3:\/\/[^/]/.test(place), 'must be a folder, or s3://bucket/prefix')
     .optional(),
+  TANDEM_DEVICE: z.enum(DEVICES).optional(),
   TANDEM_RERANKER: z.string().optional(),
   TANDEM_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).optional(),
   TANDEM_CALLS_PER_SECOND: positive,
@@ -47,6 +49,8 @@ export function servicesOf(databaseUrl: string): Services {
   return {
     databaseUrl,
     redisUrl: REDIS_URL,
+    device: settings.TANDEM_DEVICE,
+    openSearchUrl: settings.OPENSEARCH_URL,
     artifacts: TANDEM_ARTIFACTS.startsWith('s3://') ? TANDEM_ARTIFACTS : resolve(TANDEM_ARTIFACTS),
     languageModel: url ? { url, model, apiKey } : undefined,
   };

@@ -1,11 +1,12 @@
 import { logFailure, repeat } from '@tandem/contracts';
+import type { Engine } from '@tandem/engines';
 import type { Store } from '@tandem/store';
 import { LiveCollection } from './live-collection';
 import type { Reranker } from './reranker';
 
 const SYNC_MS = 500;
 
-/** The collections that this server has in memory. Each is loaded at its first use, and then follows the database. */
+/** The collections that this server has loaded. Each is loaded at its first use, and then follows the database. */
 export class Catalog {
   private readonly loading = new Map<string, Promise<LiveCollection>>();
   private readonly loaded = new Map<string, LiveCollection>();
@@ -13,6 +14,7 @@ export class Catalog {
 
   constructor(
     private readonly store: Store,
+    private readonly engine: Engine,
     private readonly reranker: Reranker,
   ) {
     this.stopSyncing = repeat(SYNC_MS, () => this.syncAll(), logFailure('follow the database'));
@@ -32,7 +34,13 @@ export class Catalog {
     return collection;
   }
 
-  async drop(name: string): Promise<void> {
+  async delete(name: string): Promise<void> {
+    await this.store.collections.delete((await this.store.collections.named(name)).id);
+    await this.drop(name);
+    await this.engine.collect(this.store.collections.inUse);
+  }
+
+  private async drop(name: string): Promise<void> {
     const collection = this.loaded.get(name);
     this.loaded.delete(name);
     await collection?.close();
@@ -55,6 +63,7 @@ export class Catalog {
     const loading = (async () => {
       const collection = await LiveCollection.open(
         this.store,
+        this.engine,
         this.reranker.get,
         await this.store.collections.named(name),
       );

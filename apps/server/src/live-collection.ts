@@ -1,5 +1,6 @@
 import { logFailure, type SearchOptions, type SearchResult } from '@tandem/contracts';
-import { type OpenRelease, type Parts, Replica, type Searcher } from '@tandem/search';
+import type { Engine } from '@tandem/engines';
+import { type OpenRelease, openRelease, type Parts, type Replica, type Searcher } from '@tandem/search';
 import { type Collection, sourceOf, type Store } from '@tandem/store';
 
 /** A release that is not live stays loaded for a while after its last use, for the next comparison or its promotion. */
@@ -37,13 +38,14 @@ export class LiveCollection {
 
   static async open(
     store: Store,
+    engine: Engine,
     reranker: Parts['reranker'],
     { id, seq, live, logDays }: Collection,
   ): Promise<LiveCollection> {
     const spec = await store.releases.spec(id, live);
-    const replica = await Replica.open(sourceOf(store, id), spec.lexical, seq);
+    const replica = await engine.open(sourceOf(store, id), spec.lexical, seq);
     const collection = new LiveCollection(store, reranker, id, replica, {
-      ...(await replica.openRelease(spec, reranker)),
+      ...(await openRelease(replica, store.artifacts, spec, reranker)),
       number: live,
       users: new Set(),
     });
@@ -118,7 +120,8 @@ export class LiveCollection {
   private async take(number: number): Promise<Serving> {
     const guest = this.guests.get(number);
     if (guest && this.guests.delete(number)) return guest.serving;
-    const release = await this.replica.openRelease(await this.store.releases.spec(this.id, number), this.reranker);
+    const spec = await this.store.releases.spec(this.id, number);
+    const release = await openRelease(this.replica, this.store.artifacts, spec, this.reranker);
     return { ...release, number, users: new Set() };
   }
 

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import cookie from '@fastify/cookie';
 import { LIMITS, logger, messageOf, type Services, TandemError } from '@tandem/contracts';
+import { openEngine } from '@tandem/engines';
 import type { Jobs } from '@tandem/jobs';
 import { openStore } from '@tandem/store';
 import { fastifyTRPCPlugin, type FastifyTRPCPluginOptions } from '@trpc/server/adapters/fastify';
@@ -99,7 +100,8 @@ export async function startServer(
 ): Promise<{ url: string; close(): Promise<void> }> {
   const store = await openStore(services);
   const reranker = new Reranker(options.reranker);
-  const catalog = new Catalog(store, reranker);
+  const engine = await openEngine(services, store.installation);
+  const catalog = new Catalog(store, engine, reranker);
   const [access, log] = [await Access.open(store, options.apiKey), new SearchLog(store)];
   let queues: Promise<Jobs> | undefined;
   const jobs = (): Promise<Jobs> =>
@@ -116,7 +118,7 @@ export async function startServer(
   const close = async (): Promise<void> => {
     await stopServing();
     await Promise.all([log.close(), access.close(), catalog.close()]);
-    await reranker.close();
+    await Promise.all([reranker.close(), engine.close()]);
     await (await queues)?.close();
     await store.close();
   };

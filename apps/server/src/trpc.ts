@@ -66,8 +66,13 @@ function translated(thrown: unknown, { onFailure }: Context, path: string): TRPC
   const error = getTRPCErrorFromUnknown(thrown);
   const { cause } = error;
   if (cause instanceof TandemError) return new TRPCError({ code: cause.code, message: cause.message, cause });
-  if (error.code === 'INTERNAL_SERVER_ERROR' && cause?.name !== 'AbortError') onFailure(path, cause);
-  return error;
+  if (error.code !== 'INTERNAL_SERVER_ERROR' || cause?.name === 'AbortError') return error;
+  onFailure(path, cause);
+  // Prisma passes PostgreSQL's disk_full on only as text.
+  const isFull = /Code: `53100`|No space left on device/.test(error.message);
+  return isFull
+    ? new TRPCError({ code: 'PRECONDITION_FAILED', message: "The database's disk is full. Nothing was changed." })
+    : error;
 }
 
 export function requireReach(caller: Identity, collection: unknown): void {

@@ -1,7 +1,7 @@
 import { embeddedTexts, fieldNames, idsOf, inGroupsOf } from '@tandem/contracts';
-import { type Encoder, encodeSegment, segmentOf } from '@tandem/dense';
-import { borrowEncoder, type EncoderLoan } from '@tandem/search';
+import { encodeSegment, segmentOf } from '@tandem/dense';
 import { type Shard, textKey, type VectorSpace } from '@tandem/store';
+import { documentEncoder } from './document-encoder';
 import type { JobContext } from './job-context';
 import { mendVectors } from './mend-vectors';
 import { extendGraph } from './neighbour-graph';
@@ -11,15 +11,6 @@ const MAX_SHARDS = 64;
 /** A segment is also the most that a crash or a stop can cost. */
 const TEXTS_PER_SEGMENT = 256;
 
-/** Consecutive jobs mostly want the same encoder, and loading it costs more than embedding a small write. */
-let kept: EncoderLoan | undefined;
-
-async function encoderOf({ store }: JobContext, { encoder }: VectorSpace): Promise<Encoder> {
-  const loan = await borrowEncoder(store.artifacts, encoder);
-  await kept?.giveBack();
-  return (kept = loan).encoder;
-}
-
 /**
  * Embeds the texts of a shard that have no vectors yet, so a job that is run again resumes. Returns false if a
  * document was edited before its text could be read, since another may still hold that text.
@@ -27,19 +18,26 @@ async function encoderOf({ store }: JobContext, { encoder }: VectorSpace): Promi
 async function embedMissing(context: JobContext, space: VectorSpace, shard: Shard): Promise<boolean> {
   const { artifacts, documents, releases, spaces } = context.store;
   const fields = fieldNames(await releases.spec(space.collectionId, 1));
-  const groups = inGroupsOf(TEXTS_PER_SEGMENT, await spaces.missing(space, shard));
+  const missing = await spaces.missing(space, shard);
+  if (missing.length === 0) return true;
+  const groups = inGroupsOf(TEXTS_PER_SEGMENT, missing);
+  const loan = await documentEncoder(context, space.encoder, missing.length);
   let foundAll = true;
-  for (const [i, group] of groups.entries()) {
-    await context.report({ step: 'embed', fraction: (shard.index + i / groups.length) / shard.count });
-    const held = await documents.get(space.collectionId, idsOf(group));
-    const texts = new Map(
-      held.flatMap((document) => embeddedTexts(document, fields)).map((text) => [textKey(text), text]),
-    );
-    const keys = group.map(({ key }) => key).filter((key) => texts.has(key));
-    foundAll &&= keys.length === group.length;
-    const chunks = await (await encoderOf(context, space)).embedDocuments(keys.map((key) => texts.get(key)!));
-    const artifact = await artifacts.put(encodeSegment(segmentOf(keys, chunks)));
-    await spaces.addSegment(space.id, { artifact, textKeys: keys, rows: chunks.flat().length });
+  try {
+    for (const [i, group] of groups.entries()) {
+      await context.report({ step: 'embed', fraction: (shard.index + i / groups.length) / shard.count });
+      const held = await documents.get(space.collectionId, idsOf(group));
+      const texts = new Map(
+        held.flatMap((document) => embeddedTexts(document, fields)).map((text) => [textKey(text), text]),
+      );
+      const keys = group.map(({ key }) => key).filter((key) => texts.has(key));
+      foundAll &&= keys.length === group.length;
+      const chunks = await loan.encoder.embedDocuments(keys.map((key) => texts.get(key)!));
+      const artifact = await artifacts.put(encodeSegment(segmentOf(keys, chunks)));
+      await spaces.addSegment(space.id, { artifact, textKeys: keys, rows: chunks.flat().length });
+    }
+  } finally {
+    await loan.giveBack();
   }
   return foundAll;
 }

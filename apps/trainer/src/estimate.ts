@@ -25,10 +25,10 @@ export async function planRun(
   roles: Roles<RunQuery>,
 ): Promise<{ budgetMinutes: number; estimateMs: number; documentMs: number }> {
   const { epochs, negatives } = run.settings;
-  const encoder = (await run.release({ ...run.state.base, qdapL: undefined })).searcher.parts.dense?.encoder;
+  const encoder = (await run.release(run.state.base)).searcher.parts.dense?.encoder;
   const replica = await run.replica();
   const queries = sampleOf(roles.encoder, SAMPLE_SIZE).map(({ text }) => text);
-  const documents = (await run.texts(sampleOf(replica.ids(), SAMPLE_SIZE))).map(({ text }) => text);
+  const documents = (await run.texts(sampleOf(await replica.ids(), SAMPLE_SIZE))).map(({ text }) => text);
   await encoder?.embedQueries(queries);
   const queryMs = await msEach(queries, async (texts) => encoder?.embedQueries(texts));
   const documentMs = await msEach(documents, async (texts) => encoder?.embedDocuments(texts));

@@ -3,9 +3,17 @@ import type { DataVersion, DeviceName, EncoderSpec, FieldReport, JudgedQuery, Me
 import type { ReleaseSpec, Report, RunDetails, RunSettings, Step, TrainingReport } from '@tandem/contracts';
 import { embeddedText, fieldNames, getJson, mean, putJson, sampleOf } from '@tandem/contracts';
 import { type Checkpoint, loadCheckpoint, storedFiles } from '@tandem/dense';
+import { openEngine } from '@tandem/engines';
 import type { HeldOutScores, Roles } from '@tandem/evaluation';
 import { alphaCurve, type Candidates } from '@tandem/fusion';
-import { type JudgedBatch, judgedBatches, type OpenRelease, Replica, type Searcher } from '@tandem/search';
+import {
+  type JudgedBatch,
+  judgedBatches,
+  type OpenRelease,
+  openRelease,
+  type Replica,
+  type Searcher,
+} from '@tandem/search';
 import { embeddingProgress, type Run, sourceOf, type Store } from '@tandem/store';
 import type { CorpusQuery } from '@tandem/training';
 import type { JobContext } from './job-context';
@@ -114,21 +122,19 @@ export class RunContext {
     if (this.opened) return this.opened;
     const { id, seq, live } = await this.store.collections.get(this.record.collectionId);
     const { lexical } = await this.store.releases.spec(id, live);
-    return (this.opened = await Replica.open(sourceOf(this.store, id), lexical, seq));
+    const engine = this.owned(await openEngine(this.job.services, this.store.installation));
+    return (this.opened = await engine.open(sourceOf(this.store, id), lexical, seq));
   }
 
   /** The text that the encoder reads for each document that still exists. */
   async texts(ids: Iterable<string>): Promise<{ id: string; text: string }[]> {
-    const replica = await this.replica();
+    const entries = await (await this.replica()).entries([...new Set(ids)]);
     const fields = fieldNames(this.state.base);
-    return [...new Set(ids)].flatMap((id) => {
-      const document = replica.document(id);
-      return document ? { id, text: embeddedText(document, fields) } : [];
-    });
+    return [...entries].map(([id, { document }]) => ({ id, text: embeddedText(document, fields) }));
   }
 
   async release(spec: ReleaseSpec): Promise<OpenRelease> {
-    return this.owned(await (await this.replica()).openRelease(spec));
+    return this.owned(await openRelease(await this.replica(), this.store.artifacts, spec));
   }
 
   async device(name = this.state.device): Promise<Device> {

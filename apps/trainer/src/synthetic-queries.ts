@@ -17,8 +17,7 @@ async function fromCorpus(run: RunContext, ids: string[]): Promise<Made[]> {
   const [replica, fields, random] = [await run.replica(), fieldNames(run.state.base), seededRandom(run.settings.seed)];
   const count = Math.min(MOST_PER_DOCUMENT, Math.ceil(COUNT.corpus / ids.length));
   const others = fields.filter((field) => field !== 'title');
-  return ids.flatMap((documentId) => {
-    const document = replica.document(documentId)!;
+  return [...(await replica.entries(ids))].flatMap(([documentId, { document }]) => {
     const queries = corpusQueries(fieldText(document, 'title').trim(), embeddedText(document, others), count, random);
     return queries.map((query) => ({ ...query, documentId }));
   });
@@ -52,7 +51,7 @@ export async function syntheticQueries(
 ): Promise<{ source: NonNullable<DataVersion['synthetic']>; encoder: RunQuery[]; fusion: RunQuery[] }> {
   const { labels, seed } = run.settings;
   const source = labels === 'llm' || (labels === 'auto' && run.job.services.languageModel) ? 'llm' : 'corpus';
-  const ids = shuffled((await run.replica()).ids().sort(), seededRandom(seed)).slice(0, COUNT[source]);
+  const ids = shuffled((await (await run.replica()).ids()).sort(), seededRandom(seed)).slice(0, COUNT[source]);
   const made = await (source === 'llm' ? fromLanguageModel : fromCorpus)(run, ids);
   // Boilerplate makes the same query for many documents, and has no one answer.
   const queries = [

@@ -1,5 +1,6 @@
 import { availableParallelism, hostname } from 'node:os';
 import { logFailure, logger, packageFile, repeat, type Services } from '@tandem/contracts';
+import { openEngine } from '@tandem/engines';
 import { type JobData, Jobs, QUEUES } from '@tandem/jobs';
 import { openStore, type Store } from '@tandem/store';
 
@@ -30,6 +31,7 @@ async function recordFailure(store: Store, { runId, spaceId }: JobData, name: st
 export async function startTrainer(services: Services): Promise<{ close(): Promise<void> }> {
   const store = await openStore(services);
   const jobs = await Jobs.open(services, store.installation);
+  const engine = await openEngine(services, store.installation);
   const name = `${hostname()}, process ${process.pid}`;
   const workers = QUEUES.map((queue) =>
     jobs
@@ -49,6 +51,7 @@ export async function startTrainer(services: Services): Promise<{ close(): Promi
   const stops = [
     repeat(SWEEP_MS, () => sweep(store, jobs), logFailure('look for work')),
     repeat(COLLECT_MS, store.collectArtifacts, logFailure('delete unused artifacts')),
+    repeat(COLLECT_MS, () => engine.collect(store.collections.inUse), logFailure('delete unused indexes')),
     repeat(
       ANNOUNCE_MS,
       () => store.trainers.announce(name, availableParallelism()),
@@ -63,7 +66,7 @@ export async function startTrainer(services: Services): Promise<{ close(): Promi
       const closing = workers.map((worker) => worker.close());
       for (const worker of workers) worker.cancelAllJobs('The trainer is stopping.');
       await Promise.all(closing);
-      await jobs.close();
+      await Promise.all([jobs.close(), engine.close()]);
       await store.close();
     },
   };

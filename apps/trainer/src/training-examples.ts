@@ -1,6 +1,7 @@
 import { inGroupsOf, positivesOf } from '@tandem/contracts';
 import type { Checkpoint, Tokens } from '@tandem/dense';
 import { queryKey } from '@tandem/evaluation';
+import { identitiesIn } from '@tandem/search';
 import type { Example, Passage } from '@tandem/training';
 import type { RunContext, RunQuery } from './run-context';
 import type { Chunk, MinedQuery } from './steps/mine';
@@ -14,19 +15,20 @@ export async function examplesOf(
   queries: RunQuery[],
   mined: MinedQuery[],
 ): Promise<Example[]> {
-  const replica = await run.replica();
   const chunksOf = async (texts: string[]): Promise<Tokens[][]> =>
     (await tokenizer.documents(texts, run.state.base.encoder!.maxChunks)).map((all) => all.map(({ tokens }) => tokens));
   const ids = mined.flatMap(({ pairs }) =>
     pairs.flatMap(({ positive, negatives }) => [positive, ...negatives].map(([id]) => id)),
   );
+  const answers = queries.flatMap(({ grades }) => positivesOf(grades));
+  const identitiesOf = identitiesIn(await (await run.replica()).entries([...ids, ...answers]));
   const chunks = new Map<string, Tokens[]>();
   for (const documents of inGroupsOf(TEXTS_PER_CALL, await run.texts(ids))) {
     const tokens = await chunksOf(documents.map(({ text }) => text));
     documents.forEach(({ id }, i) => chunks.set(id, tokens[i]));
   }
   const passages = ([id, index]: Chunk, own = chunks.get(id)): Passage[] =>
-    own?.length ? [{ tokens: own[Math.min(index, own.length - 1)], identities: replica.identities(id) }] : [];
+    own?.length ? [{ tokens: own[Math.min(index, own.length - 1)], identities: identitiesOf(id) }] : [];
   const without = async (removed: string, [id]: Chunk): Promise<Tokens[] | undefined> =>
     (await chunksOf((await run.texts([id])).map(({ text }) => text.replace(removed, ''))))[0];
 
@@ -38,8 +40,7 @@ export async function examplesOf(
   for (const [i, { id, text, grades, removed }] of queries.entries()) {
     const relevant = relevantByKey.get(queryKey(text)) ?? new Set();
     relevantByKey.set(queryKey(text), relevant);
-    for (const identity of positivesOf(grades).flatMap((positive) => replica.identities(positive)))
-      relevant.add(identity);
+    for (const identity of positivesOf(grades).flatMap(identitiesOf)) relevant.add(identity);
     for (const pair of pairsOf.get(id)!) {
       const [positive] = passages(pair.positive, removed ? await without(removed, pair.positive) : undefined);
       const negatives = pair.negatives.flatMap((chunk) => passages(chunk));

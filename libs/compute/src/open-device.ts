@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
 import { type DeviceName, messageOf, TandemError } from '@tandem/contracts';
 import * as tf from '@tensorflow/tfjs';
 import { type Device, zeros } from './device';
+import { mayHaveGpu } from './gpu';
 import { OnnxDevice } from './onnx/onnx-device';
 import { openTensorflowDevice } from './tensorflow-device';
 
@@ -9,6 +9,11 @@ import { openTensorflowDevice } from './tensorflow-device';
 const PROBE_SIZES = { small: 128, large: 2048 };
 /** A device that takes this long over the small probe is a software adapter, and is spared the large one. */
 const SOFTWARE_MS = 20;
+
+const ADVICE: Partial<Record<DeviceName, string>> = {
+  webgpu: ' It needs a GPU driver, and on Linux the Vulkan loader (libvulkan1).',
+  cuda: ' It needs Linux, CUDA 12, cuDNN 9, and ONNXRUNTIME_NODE_INSTALL=cuda12 npm rebuild onnxruntime-node.',
+};
 
 /** Times a chain of matrix products, the bulk of any training step. */
 async function probeMs(device: Device, size: number): Promise<number> {
@@ -28,18 +33,15 @@ async function openNamed(name: Exclude<DeviceName, 'auto'>): Promise<{ device: D
   try {
     return { device, ms: await probeMs(device, PROBE_SIZES.small) };
   } catch (cause) {
-    const advice = name === 'webgpu' ? ' It needs a GPU driver, and on Linux the Vulkan loader (libvulkan1).' : '';
-    const message = `The ${name} device does not work here: ${messageOf(cause).split('\n')[0]}${advice}`;
+    const message = `The ${name} device does not work here: ${messageOf(cause).split('\n')[0]}${ADVICE[name] ?? ''}`;
     throw new TandemError('PRECONDITION_FAILED', message, { cause });
   }
 }
 
-/** Trying a GPU where there is none takes time, and fills the log with the drivers' complaints. */
-function mayHaveGpu(): boolean {
-  return process.platform !== 'linux' || ['/dev/dri', '/dev/nvidiactl', '/dev/dxg'].some((path) => existsSync(path));
-}
-
-/** `auto` leaves the processor only for a device that is clearly faster, which a software adapter never is. */
+/**
+ * `auto` leaves the processor only for a device that is clearly faster, which a software adapter never is. It does not
+ * try `cuda`, whose weights cross to the host and back in every pass.
+ */
 export async function openDevice(name: DeviceName): Promise<Device> {
   // Otherwise TensorFlow.js prints advice about its plain JavaScript backend, which computes nothing here.
   tf.enableProdMode();

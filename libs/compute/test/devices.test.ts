@@ -60,3 +60,7 @@ test("AdamW's first step moves each weight by the rate, decays only matrices, an
   expect([...matrix.data, ...bias.data]).toEqual([0.85, 1.05, 1, 1].map((value) => expect.closeTo(value, 5)));
   await device.close();
 });
+
+test('a device that is missing is an error that says what to install', async () => {
+  await expect(openDevice('cuda')).rejects.toThrow(/cuda device does not work here.*npm rebuild onnxruntime-node/);
+});

@@ -115,6 +115,7 @@ export interface StoredVectors {
 
 /** Where a collection's indexes come from. It lets the model libs follow the database without knowing of it. */
 export interface CollectionSource {
+  id: number;
   artifacts: Artifacts;
   changesAfter(seq: number): AsyncIterable<Change[]>;
   savedIndex(): Promise<{ artifact: string; seq: number } | undefined>;

@@ -20,3 +20,4 @@ export * from './labels';
 export * from './duration';
 export * from './filter-text';
 export * from './logger';
+export * from './promises';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { DataVersion, TrainingReport } from './report';
 
-export const DEVICES = ['auto', 'cpu', 'webgpu', 'tensorflow'] as const;
+export const DEVICES = ['auto', 'cpu', 'webgpu', 'cuda', 'tensorflow'] as const;
 export type DeviceName = (typeof DEVICES)[number];
 
 export const runSettingsSchema = z.strictObject({

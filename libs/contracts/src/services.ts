@@ -1,3 +1,5 @@
+import type { DeviceName } from './run';
+
 /** An OpenAI-compatible endpoint. Only the operator sets it. */
 export interface LanguageModel {
   /** The part before `/chat/completions`. */
@@ -13,5 +15,9 @@ export interface Services {
   redisUrl?: string;
   /** A folder, or `s3://bucket/prefix`. */
   artifacts: string;
+  /** With this, the indexes live in OpenSearch. Commas part its nodes. */
+  openSearchUrl?: string;
+  /** Where a trainer embeds what is imported or written. A tuning run names its own. */
+  device?: DeviceName;
   languageModel?: LanguageModel;
 }

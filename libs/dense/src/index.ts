@@ -12,3 +12,4 @@ export * from './vectors/aggregation';
 export * from './vectors/graph';
 export * from './vectors/vector-index';
 export * from './vectors/vector-segment';
+export type { Runner } from './serving/pool';

@@ -24,7 +24,7 @@ function numberIn(text: string): number {
 }
 
 /** The filter's own type decides: against 10, the text "9.50" is a number, and against "10" it is text. */
-function readAs(type: string, value: Scalar): Scalar {
+export function readAs(type: string, value: Scalar): Scalar {
   if (typeof value === type) return value;
   const text = String(value);
   if (type === 'number') return numberIn(text);

@@ -8,3 +8,5 @@ export * from './ranker-inputs';
 export * from './shared-encoders';
 export * from './audit';
 export * from './suggest';
+export * from './filter';
+export * from './open-release';

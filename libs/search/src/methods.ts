@@ -1,7 +1,7 @@
 import { byRank, embeddedText, idsOf, type Method, type Scored } from '@tandem/contracts';
 import type { Blend, Candidates } from '@tandem/fusion';
 import { convex, dbsf, dbsfFixed, dbsfPlus, fuzzyScores, leserCandidates, rrf } from '@tandem/fusion';
-import { alphaLogits, type AlphaPredictor, mostLikelyAlpha } from '@tandem/qdap';
+import { alphaLogits, type AlphaPredictor, mostLikelyAlpha } from '@tandem/qdap/serving';
 import { learnedRanking } from './learned-ranking';
 import type { Retrieval } from './retrieval';
 
@@ -82,9 +82,9 @@ export const FUSERS: Record<Method, Fuser> = {
     return blended(retrieval, (candidates) => convex(leserCandidates(candidates), alpha), alpha);
   },
   'qdap-s': (retrieval) => predicted(retrieval, retrieval.parts.qdapS!, retrieval.vectors()),
-  'qdap-l': (retrieval) => {
+  'qdap-l': async (retrieval) => {
     const { predictor, encoder } = retrieval.parts.qdapL!;
-    return predicted(retrieval, predictor, encoder.embedQueries(retrieval.texts));
+    return predicted(retrieval, predictor, (await encoder()).embedQueries(retrieval.texts));
   },
   ranker: learnedRanking,
 };

@@ -1,7 +1,15 @@
-import { fieldNames, idsOf, type RankingOptions, type ReleaseSpec, type Scored, TandemError } from '@tandem/contracts';
+import {
+  fieldNames,
+  idsOf,
+  once,
+  type RankingOptions,
+  type ReleaseSpec,
+  type Scored,
+  TandemError,
+} from '@tandem/contracts';
 import type { CrossEncoder, Encoder, FieldMixer } from '@tandem/dense';
 import type { Candidates, Ranker } from '@tandem/fusion';
-import type { AlphaPredictor } from '@tandem/qdap';
+import type { AlphaPredictor } from '@tandem/qdap/serving';
 import type { Weighting } from '@tandem/sparse';
 import type { DenseIndex, DenseOptions, DocumentLookUp, LexicalIndex, LexicalOptions } from './indexes';
 
@@ -15,7 +23,7 @@ export interface Parts {
   dense?: { encoder: Encoder; index: DenseIndex };
   mixers?: Record<'linear' | 'attention', FieldMixer>;
   qdapS?: AlphaPredictor;
-  qdapL?: { encoder: Encoder; predictor: AlphaPredictor };
+  qdapL?: { encoder: () => Promise<Encoder>; predictor: AlphaPredictor };
   ranker?: Ranker;
   reranker?: () => Promise<CrossEncoder>;
 }
@@ -23,11 +31,6 @@ export interface Parts {
 export interface RetrievalOptions extends RankingOptions {
   /** The queries are being scored or trained on, so judgment memory must leave them out. */
   isJudged?: boolean;
-}
-
-function once<T>(work: () => Promise<T>): () => Promise<T> {
-  let result: Promise<T> | undefined;
-  return () => (result ??= work());
 }
 
 export function requireFields(spec: ReleaseSpec, names: readonly string[]): void {

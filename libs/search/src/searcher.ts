@@ -1,6 +1,6 @@
 import type { Method, ReleaseSpec, SearchOptions, SearchResult } from '@tandem/contracts';
 import { methodsOf, TandemError } from '@tandem/contracts';
-import { softmax } from '@tandem/qdap';
+import { softmax } from '@tandem/qdap/serving';
 import { Presentation } from './presentation';
 import { rank } from './ranking';
 import { DEFAULT_DEPTH, type Parts, Retrieval, type RetrievalOptions } from './retrieval';

@@ -1,6 +1,6 @@
 import { checkCitations } from '@tandem/search';
 import { expect, test } from 'vitest';
-import { facetOf } from '../src/facets';
+
 import { compileFilter } from '../src/filter';
 
 const document = {
@@ -55,23 +55,6 @@ test('a number is read as people write it, unless it could be two numbers', () =
     false,
     false,
   ]);
-});
-
-test("a facet's counts add up, whatever its values are called", () => {
-  const documents = ['constructor', 'constructor', '__proto__', 'A', undefined].map((kind) => ({
-    id: 'd',
-    fields: {},
-    attributes: kind ? { kind } : {},
-  }));
-  expect(facetOf(documents, 'kind', 2)).toEqual({
-    field: 'kind',
-    values: [
-      { value: 'constructor', count: 2 },
-      { value: '__proto__', count: 1 },
-    ],
-    other: 1,
-    missing: 1,
-  });
 });
 
 test('a citation is kept only if its passage was given and has the words of the claim', () => {

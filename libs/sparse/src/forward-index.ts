@@ -1,4 +1,5 @@
 import { aligned } from '@tandem/contracts';
+import { withRoom } from './with-room';
 
 /**
  * Each document's words in order, as term numbers, without stop words and codes. Its fields follow one another, so
@@ -17,11 +18,7 @@ export class ForwardIndex {
   }
 
   append(term: number): void {
-    if (this.end === this.words.length) {
-      const grown = new Uint32Array(Math.ceil(this.end * 1.5) + 1024);
-      grown.set(this.words);
-      this.words = grown;
-    }
+    if (this.end === this.words.length) this.words = withRoom(this.words, this.end + 1);
     this.words[this.end++] = term;
   }
 

@@ -3,6 +3,7 @@ import { type Detector, loadDetector, UNDETERMINED } from './detect-language';
 import { ForwardIndex } from './forward-index';
 import { Language } from './language';
 import { Postings, type StoredPostings } from './postings';
+import { TokenTable } from './token-table';
 import { forEachToken } from './tokens';
 
 interface StoredIndex {
@@ -19,9 +20,13 @@ export interface Totals {
   lengths: number[];
 }
 
+/** The fields in which some document has a word. */
+export function fieldsInUse(fields: readonly string[], totals: ReadonlyMap<Language, Totals>): string[] {
+  return fields.filter((_, field) => [...totals.values()].some(({ lengths }) => lengths[field] > 0));
+}
+
 const format = binaryFormat<StoredIndex>('inverted-index', 2);
 const MIN_DEAD_TO_COMPACT = 64;
-const MAX_KNOWN_TOKENS = 1_000_000;
 
 /**
  * Postings and lengths, taking updates. A replaced or deleted document only loses its ordinal; statistics are counted
@@ -39,8 +44,8 @@ export class InvertedIndex {
   /** Changes with every write, so that what was derived from the index can be dropped. */
   version = 0;
   private languages: Language[] = [];
-  /** For each token met, twice its term's number, plus 1 if it adds no length. It spares all but one look-up. */
-  private readonly known = new Map<Language, Map<string, number>>();
+  /** For each token met, twice its term's number, plus 1 if it adds no length.  */
+  private readonly known = new Map<Language, TokenTable>();
 
   private constructor(
     readonly fields: readonly string[],
@@ -60,18 +65,12 @@ export class InvertedIndex {
     const ordinal = this.ids.push(document.id) - 1;
     this.ordinals.set(document.id, ordinal);
     this.languages.push(language);
-    const known = this.known.get(language) ?? this.known.set(language, new Map()).get(language)!;
-    if (known.size > MAX_KNOWN_TOKENS) known.clear();
+    const known = this.tokensOf(language);
     this.fields.forEach((name, field) => {
       const text = fieldText(document, name);
       let length = 0;
       forEachToken(text, (kind, start, end) => {
-        const token = text.slice(start, end);
-        let code = known.get(token);
-        if (code === undefined) {
-          const { key, isStop } = language.analyse(kind, token);
-          known.set(token, (code = 2 * this.postings.add(key) + Number(isStop || kind === 'code')));
-        }
+        const code = known.get(text, start, end, kind);
         this.postings.count(code >> 1, ordinal, field);
         if (code & 1) return;
         this.forward.append(code >> 1);
@@ -101,8 +100,19 @@ export class InvertedIndex {
   }
 
   save(): Uint8Array {
- this.known.clear();
+    this.known.clear();
     return format.encode(this.packed());
+  }
+
+  private tokensOf(language: Language): TokenTable {
+    let known = this.known.get(language);
+    if (known) return known;
+    known = new TokenTable((token, kind) => {
+      const { key, isStop } = language.analyse(kind, token);
+      return 2 * this.postings.add(key) + Number(isStop || kind === 'code');
+    });
+    this.known.set(language, known);
+    return known;
   }
 
   private tally(ordinal: number, sign: 1 | -1): void {
@@ -122,7 +132,9 @@ export class InvertedIndex {
     return {
       ids: [...this.ordinals.keys()],
       languages: live.map((ordinal) => this.languages[ordinal].code),
-      fieldLengths: Uint32Array.from(this.fieldLengths.filter((_, i) => renumbered[Math.floor(i / this.fields.length)] >= 0)),
+      fieldLengths: Uint32Array.from(
+        this.fieldLengths.filter((_, i) => renumbered[Math.floor(i / this.fields.length)] >= 0),
+      ),
       postings,
       words: this.forward.packed(live, numbers),
     };
@@ -139,7 +151,7 @@ export class InvertedIndex {
       ids.map((_, ordinal) => sum(this.lengthsAt(ordinal))),
     );
     this.known.clear();
- this.totals.clear();
+    this.totals.clear();
     ids.forEach((_, ordinal) => this.tally(ordinal, 1));
   }
 }

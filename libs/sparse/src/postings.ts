@@ -1,4 +1,5 @@
 import { aligned } from '@tandem/contracts';
+import { withRoom } from './with-room';
 
 export interface StoredPostings {
   terms: string[];
@@ -9,6 +10,9 @@ export interface StoredPostings {
 /** A posting is two 32-bit words: the document's ordinal, then the field's number above the term's frequency. */
 export const FIELD_SHIFT = 26;
 export const FREQUENCY_MASK = 2 ** FIELD_SHIFT - 1;
+
+/** What is kept of each list, side by side so that one read of memory brings it all. `LAST` is its last ordinal plus 1. */
+const [START, LENGTH, CAPACITY, LAST, HEAD] = [0, 1, 2, 3, 4];
 
 /** Which letters a term has, hashed to 31 bits. One edit changes at most two of them. */
 function letterMask(term: string): number {
@@ -33,9 +37,7 @@ export class Postings {
   /** Each term's `letterMask`, as far as a typo has needed them. */
   private readonly masks: number[] = [];
   private readonly numbers = new Map<string, number>();
-  private readonly starts: number[] = [];
-  private readonly lengths: number[] = [];
-  private readonly capacities: number[] = [];
+  private heads = new Uint32Array(HEAD * 256);
   private words = new Uint32Array(1024);
   private end = 0;
 
@@ -56,16 +58,20 @@ export class Postings {
 
   /** Counts one occurrence. Documents, and the fields of each, must come in order. */
   count(number: number, ordinal: number, field: number): void {
-    const length = this.lengths[number];
-    const last = this.starts[number] + length - 2;
-    if (length && this.words[last] === ordinal && this.words[last + 1] >>> FIELD_SHIFT === field) {
-      this.words[last + 1]++; return;
+    const { heads } = this;
+    const head = HEAD * number;
+    const length = heads[head + LENGTH];
+    const last = heads[head + START] + length - 1;
+    if (heads[head + LAST] === ordinal + 1 && this.words[last] >>> FIELD_SHIFT === field) {
+      this.words[last]++;
+      return;
     }
-    if (length === this.capacities[number]) this.relocate(number);
-    const at = this.starts[number] + length;
+    if (length === heads[head + CAPACITY]) this.relocate(head);
+    const at = heads[head + START] + length;
     this.words[at] = ordinal;
     this.words[at + 1] = (field << FIELD_SHIFT) | 1;
-    this.lengths[number] += 2;
+    heads[head + LENGTH] = length + 2;
+    heads[head + LAST] = ordinal + 1;
   }
 
   /** The terms of the same language whose length and letters would allow them to be within `edits` of this one. */
@@ -89,7 +95,8 @@ export class Postings {
   of(term: string): Uint32Array | undefined {
     const number = this.numbers.get(term);
     if (number === undefined) return undefined;
-    return this.words.subarray(this.starts[number], this.starts[number] + this.lengths[number]);
+    const start = this.heads[HEAD * number + START];
+    return this.words.subarray(start, start + this.heads[HEAD * number + LENGTH]);
   }
 
   /** A copy without slack, with each ordinal replaced by its entry in `renumbered`, or dropped where that is -1. `numbers` has each term's new number. */
@@ -97,12 +104,12 @@ export class Postings {
     const numbers = new Uint32Array(this.terms.length);
     const terms: string[] = [];
     const lengths: number[] = [];
-    const words = new Uint32Array(this.lengths.reduce((a, b) => a + b, 0));
+    const words = new Uint32Array(this.end);
     let end = 0;
     for (const [number, term] of this.terms.entries()) {
- const first = this.starts[number];
+      const first = this.heads[HEAD * number + START];
       const start = end;
-      for (let i = first, list = this.words, last = first + this.lengths[number]; i < last; i += 2) {
+      for (let i = first, list = this.words, last = first + this.heads[HEAD * number + LENGTH]; i < last; i += 2) {
         if (renumbered[list[i]] < 0) continue;
         words[end++] = renumbered[list[i]];
         words[end++] = list[i + 1];
@@ -115,24 +122,21 @@ export class Postings {
   }
 
   private register(term: string, length: number): number {
-    this.numbers.set(term, this.starts.length);
-    this.terms.push(term);
-    
-    this.lengths.push(length);
-    this.capacities.push(length);
-    return this.starts.push(this.end) - 1;
+    const number = this.terms.push(term) - 1;
+    this.numbers.set(term, number);
+    const heads = (this.heads = withRoom(this.heads, HEAD * this.terms.length));
+    heads[HEAD * number + START] = this.end;
+    heads[HEAD * number + LENGTH] = heads[HEAD * number + CAPACITY] = length;
+    return number;
   }
 
-  private relocate(number: number): void {
-    const capacity = Math.max(2, this.capacities[number] * 2);
-    if (this.end + capacity > this.words.length) {
-      const grown = new Uint32Array(Math.ceil((this.end + capacity) * 1.5));
-      grown.set(this.words);
-      this.words = grown;
-    }
-    this.words.copyWithin(this.end, this.starts[number], this.starts[number] + this.lengths[number]);
-    this.starts[number] = this.end;
-    this.capacities[number] = capacity;
+  private relocate(head: number): void {
+    const { heads } = this;
+    const capacity = Math.max(2, heads[head + CAPACITY] * 2);
+    this.words = withRoom(this.words, this.end + capacity);
+    this.words.copyWithin(this.end, heads[head + START], heads[head + START] + heads[head + LENGTH]);
+    heads[head + START] = this.end;
+    heads[head + CAPACITY] = capacity;
     this.end += capacity;
   }
 }

@@ -45,6 +45,13 @@ export class Collections {
     return this.database.collection.findMany({ select: COLUMNS, orderBy: { name: 'asc' } });
   }
 
+  /** Every collection, with the encoders that its releases and runs use. */
+  readonly inUse = (): Promise<{ id: number; fingerprints: string[] }[]> => this.database.$queryRaw`
+    SELECT id, ARRAY(
+      SELECT fingerprint FROM "VectorSpace" WHERE "collectionId" = c.id
+      UNION SELECT coalesce(spec -> 'encoder' ->> 'fingerprint', '') FROM "Release" WHERE "collectionId" = c.id) AS fingerprints
+    FROM "Collection" c`;
+
   find(name: string): Promise<Collection | null> {
     return this.database.collection.findUnique({ where: { name }, select: COLUMNS });
   }

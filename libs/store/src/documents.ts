@@ -1,8 +1,10 @@
-import type { Change, Document } from '@tandem/contracts';
+import { type Change, type Document, started } from '@tandem/contracts';
 import { type Database, LONG_TRANSACTION } from './database';
 import { applyWrites, type Write, type WriteOptions } from './writes';
 
 const CHANGES_PER_PAGE = 2000;
+
+type ChangeRow = { id: string; seq: number; body: string | null; keys: string };
 
 function parseBody(body: string): Document {
   return JSON.parse(body) as Document;
@@ -36,19 +38,24 @@ export class Documents {
     return rows.map(({ body }) => parseBody(body!));
   }
 
-  /** The latest state of every document written after `seq`, in the order of the writes. */
+  /** The latest state of every document written after `seq`, in the order of the writes. A page is read while the last is used. */
   async *changesAfter(collectionId: number, seq: number): AsyncGenerator<Change[]> {
-    let cursor = { seq: seq + 1, id: '' };
-    for (;;) {
-      const rows = await this.database.$queryRaw<
-        { id: string; seq: number; body: string | null; textKeys: string[] }[]
-      >`
-        SELECT id, seq, body, "textKeys" FROM "Document"
+    const pageAfter = (cursor: { seq: number; id: string }): Promise<ChangeRow[]> => {
+      const page = this.database.$queryRaw<ChangeRow[]>`
+        SELECT id, seq, body, array_to_string("textKeys", ' ') AS keys FROM "Document"
         WHERE "collectionId" = ${collectionId} AND ("collectionId", seq, id) > (${collectionId}, ${cursor.seq}, ${cursor.id})
         ORDER BY "collectionId", seq, id LIMIT ${CHANGES_PER_PAGE}`;
-      yield rows.map(({ body, ...row }) => ({ ...row, document: body === null ? null : parseBody(body) }));
-      if (rows.length < CHANGES_PER_PAGE) return;
-      cursor = rows.at(-1)!;
+      return started(page);
+    };
+    for (let next: Promise<ChangeRow[]> | undefined = pageAfter({ seq: seq + 1, id: '' }); next;) {
+      const rows: ChangeRow[] = await next;
+      next = rows.length === CHANGES_PER_PAGE ? pageAfter(rows.at(-1)!) : undefined;
+      yield rows.map(({ id, seq, body, keys }) => ({
+        id,
+        seq,
+        document: body === null ? null : parseBody(body),
+        textKeys: keys.split(' '),
+      }));
     }
   }
 }

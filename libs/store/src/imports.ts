@@ -1,7 +1,7 @@
-import { type Batch, type Document, type ReleaseSpec, sampleOf, TandemError } from '@tandem/contracts';
+import { type Batch, type Document, type ReleaseSpec, sampleOf, started, TandemError } from '@tandem/contracts';
 import { createCollection } from './collections';
 import { type Database, LONG_TRANSACTION, type Transaction } from './database';
-import { applyWrites, type WriteOptions } from './writes';
+import { applyWrites, jsonLines, type Write, type WriteOptions } from './writes';
 
 export const ABANDONED_AFTER_MS = 24 * 3_600_000;
 const SAMPLED_BATCHES = 20;
@@ -15,8 +15,21 @@ async function batchIds(tx: Transaction, id: string): Promise<number[]> {
   return found.batches.map((batch) => batch.id);
 }
 
-async function* read(tx: Transaction, ids: number[]): AsyncGenerator<Batch> {
-  for (const id of ids) yield JSON.parse((await tx.importBatch.findUniqueOrThrow({ where: { id } })).body) as Batch;
+/** Each batch is asked for a turn early, so that it does not wait behind the storing of the one before. */
+async function* read(tx: Transaction, ids: number[]): AsyncGenerator<Write> {
+  const fetch = (at: number): Promise<{ body: string; documents: string }[]> =>
+    started(tx.$queryRaw`SELECT body, documents FROM "ImportBatch" WHERE id = ${ids[at] ?? 0}`);
+  let next = fetch(0);
+  for (const [at, stagedAs] of ids.entries()) {
+    const [{ body, documents }] = await next;
+    next = fetch(at + 1);
+    yield {
+      ...(JSON.parse(body) as Write),
+      documents: JSON.parse(`[${documents.replaceAll('\n', ',')}]`) as Document[],
+      stagedAs,
+    };
+  }
+  await next;
 }
 
 /** Writes that are too large for one request. Nothing of them is seen until the commit. */
@@ -28,9 +41,10 @@ export class Imports {
     return (await this.database.import.create({ data: {} })).id;
   }
 
-  async append(importId: string, batch: Batch): Promise<void> {
+  async append(importId: string, { documents, ...others }: Batch): Promise<void> {
     const added = await this.database.$executeRaw`
-      INSERT INTO "ImportBatch" ("importId", body) SELECT id, ${JSON.stringify(batch)} FROM "Import" WHERE id = ${importId}`;
+      INSERT INTO "ImportBatch" ("importId", body, documents)
+      SELECT id, ${JSON.stringify(others)}, ${jsonLines(documents)} FROM "Import" WHERE id = ${importId}`;
     if (!added) throw new TandemError('NOT_FOUND', `There is no open import ${importId}.`);
   }
 
@@ -38,7 +52,7 @@ export class Imports {
   async sample(importId: string, count: number): Promise<Document[]> {
     const documents: Document[] = [];
     for await (const batch of read(this.database, sampleOf(await batchIds(this.database, importId), SAMPLED_BATCHES))) {
-      documents.push(...sampleOf(batch.documents, count));
+      documents.push(...sampleOf(batch.documents!, count));
     }
     return sampleOf(documents, count);
   }

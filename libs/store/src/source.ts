@@ -3,6 +3,7 @@ import type { Store } from './store';
 
 export function sourceOf({ artifacts, collections, documents, spaces }: Store, collectionId: number): CollectionSource {
   return {
+    id: collectionId,
     artifacts,
     changesAfter: (seq) => documents.changesAfter(collectionId, seq),
     savedIndex: () => collections.savedIndex(collectionId),

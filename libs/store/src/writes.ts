@@ -1,11 +1,15 @@
-import type { Batch, Document, Judgment, Query } from '@tandem/contracts';
-import { embeddedTexts, fieldNames, idsOf, TandemError } from '@tandem/contracts';
+import { setImmediate as letStatementGo } from 'node:timers/promises';
+import type { Batch, Document, Judgment, Query, ReleaseSpec } from '@tandem/contracts';
+import { embeddedTexts, fieldNames, idsOf, started, TandemError } from '@tandem/contracts';
 import { lockCollection, specOf } from './collections';
 import type { Transaction } from './database';
+import { Prisma } from './generated/client';
 import { textKey, wantVectors } from './vector-spaces';
 
 export interface Write extends Partial<Batch> {
   deletedIds?: string[];
+  /** The import batch that already holds the documents, so that they need not be sent again. */
+  stagedAs?: number;
 }
 
 export interface WriteOptions {
@@ -21,13 +25,19 @@ function refuseRepeats(kind: string, ids: readonly string[]): void {
   if (repeated !== undefined) throw new TandemError('BAD_REQUEST', `The ${kind} "${repeated}" is given twice.`);
 }
 
-async function putDocuments(
-  tx: Transaction,
+/** One text costs far less to send than an array, and JSON has no line breaks. */
+export function jsonLines(values: readonly unknown[]): string {
+  return values.map((value) => JSON.stringify(value)).join('\n');
+}
+
+/** Checks the documents, and makes the statement that stores them. */
+function documentsStatement(
   collectionId: number,
   seq: number,
-  fields: string[],
-  documents: Document[],
-): Promise<number> {
+  spec: ReleaseSpec,
+  { documents = [], stagedAs }: Write,
+): Prisma.Sql {
+  const fields = fieldNames(spec);
   refuseRepeats('document', idsOf(documents));
   for (const document of documents) {
     const stray = Object.keys(document.fields).find((field) => !fields.includes(field));
@@ -35,17 +45,16 @@ async function putDocuments(
     const message = `Document "${document.id}" has the field "${stray}", but the collection searches ${fields.join(', ')}. Other values belong in attributes.`;
     throw new TandemError('BAD_REQUEST', message);
   }
-  const bodies = documents.map((document) => JSON.stringify(document));
-  const keys = documents.map(
-    (document) =>
-      `{${embeddedTexts(document, fields)
-        .map((text) => `"${textKey(text)}"`)
-        .join()}}`,
-  );
-  return tx.$executeRaw`
-    INSERT INTO "Document" ("collectionId", seq, id, body, "textKeys")
-    SELECT ${collectionId}, ${seq}, id, body, keys::text[]
-    FROM unnest(${idsOf(documents)}::text[], ${bodies}::text[], ${keys}::text[]) AS given (id, body, keys)
+  const keysOf = (document: Document): string[] => (spec.encoder ? embeddedTexts(document, fields).map(textKey) : []);
+  const keys = documents.map((document) => `{"${keysOf(document).join('","')}"}`).join('\n');
+  const bodies = stagedAs
+    ? Prisma.sql`(SELECT documents FROM "ImportBatch" WHERE id = ${stagedAs})`
+    : jsonLines(documents);
+  return Prisma.sql`
+    INSERT INTO "Document" ("collectionId", seq, id, "textKeys", body)
+    SELECT ${collectionId}, ${seq}, id::json #>> '{}', keys::text[], body FROM ROWS FROM (
+      string_to_table(${jsonLines(idsOf(documents))}, chr(10)), string_to_table(${keys}, chr(10)), string_to_table(${bodies}, chr(10))
+    ) AS given (id, keys, body)
     ON CONFLICT ("collectionId", id) DO UPDATE SET seq = excluded.seq, body = excluded.body, "textKeys" = excluded."textKeys"
     WHERE "Document".body IS DISTINCT FROM excluded.body`;
 }
@@ -109,12 +118,17 @@ export async function applyWrites(
   options: WriteOptions = {},
 ): Promise<number> {
   const collection = await lockCollection(tx, collectionId);
-  const { encoder, ...spec } = await specOf(tx, collectionId, collection.live);
-  const fields = fieldNames(spec);
+  const spec = await specOf(tx, collectionId, collection.live);
   const seq = collection.seq + 1;
   let changed = 0;
-  for await (const { documents, queries, judgments, deletedIds } of writes) {
-    if (documents?.length) changed += await putDocuments(tx, collectionId, seq, fields, documents);
+  // PostgreSQL stores one batch of documents while the next is made ready.
+  let storing = Promise.resolve(0);
+  for await (const write of writes) {
+    const { documents, queries, judgments, deletedIds } = write;
+    const statement = documents?.length && documentsStatement(collectionId, seq, spec, write);
+    changed += await storing;
+    storing = statement ? started(tx.$executeRaw(statement)) : Promise.resolve(0);
+    await (queries?.length || judgments?.length || deletedIds?.length ? storing : letStatementGo());
     if (queries?.length) await putQueries(tx, collectionId, queries);
     if (judgments?.length) await putJudgments(tx, collectionId, judgments, options);
     if (deletedIds?.length) {
@@ -122,8 +136,9 @@ export async function applyWrites(
       changed += (await tx.document.updateMany({ where, data: { body: null, seq } })).count;
     }
   }
+  changed += await storing;
   if (changed) await tx.collection.update({ where: { id: collectionId }, data: { seq } });
   const reached = changed ? seq : collection.seq;
-  if (encoder) await wantVectors(tx, collectionId, encoder, reached);
+  if (spec.encoder) await wantVectors(tx, collectionId, spec.encoder, reached);
   return reached;
 }

@@ -9,3 +9,4 @@ export * from './fit-field-weights';
 export * from './schedule';
 export * from './corpus-queries';
 export * from './fit-ranker';
+export * from './encoder/device-runner';

@@ -1,13 +1,18 @@
-import { openDevice, seededRandom } from '@tandem/compute';
-import { TOKEN_TABLE } from '@tandem/dense';
+import { isOutOfMemory, openDevice, seededRandom, zeros } from '@tandem/compute';
+import { dot } from '@tandem/contracts';
+import { Encoder, TOKEN_TABLE } from '@tandem/dense';
 import { checkpointIn, MINI_LM, pretrainedFolder, tinyModel } from '@tandem/testing';
-import { contrastiveBatch, contrastiveObjective, EncoderTrainer, sequencesOf } from '@tandem/training';
+import { softwareGpu } from '../../../tools/testing/browser';
+import { contrastiveBatch, contrastiveObjective, deviceRunner, EncoderTrainer, sequencesOf } from '@tandem/training';
 import * as tf from '@tensorflow/tfjs';
 import { describe, expect, test } from 'vitest';
 import pytorch from './fixtures/pytorch.json';
 
 /** Devices beyond `cpu` are tested where TANDEM_TEST_DEVICES lists them, as .ci/run does. */
 const DEVICES = ['cpu', ...(process.env.TANDEM_TEST_DEVICES?.split(',') ?? [])];
+
+const driver = softwareGpu();
+Object.assign(process.env, driver);
 
 async function examplesOf({ tokenizer }, [queries, ...columns]) {
   const [positives, negatives] = await Promise.all(columns.map((column) => tokenizer.documents(column, 1)));
@@ -20,7 +25,7 @@ async function examplesOf({ tokenizer }, [queries, ...columns]) {
 }
 
 async function setUp(name, checkpoint, examples, { tokensPerPass, loss = 'infonce', dropout = 0 }) {
-  const device = Object.assign(await openDevice(name), { tokensPerPass });
+  const device = Object.assign(typeof name === 'string' ? await openDevice(name) : name, { tokensPerPass });
   const objective = contrastiveObjective({ loss, temperature: 0.05 });
   const trainer = await EncoderTrainer.create({
     device,
@@ -43,7 +48,7 @@ async function setUp(name, checkpoint, examples, { tokensPerPass, loss = 'infonc
   return { device, trainer, batch, gradients };
 }
 
-describe.each(DEVICES.filter((name) => name !== 'webgpu'))('on %s', (name) => {
+describe.each(DEVICES)('on %s', (name) => {
   test.each([
     ['infonce', 128],
     ['symmetric', 4096],
@@ -113,12 +118,58 @@ describe('on a tiny model', async () => {
     expect((await flat('cpu', options)).values[name][0]).toBeCloseTo(slope, 2);
   });
 
-  test.runIf(DEVICES.includes('webgpu'))('webgpu has the gradients of cpu', async () => {
+  test.each(driver ? [...DEVICES, 'webgpu'] : DEVICES)('%s embeds as the serving graph does', async (name) => {
+    const [device, spec] = [await openDevice(name), { precision: 'fp32', maxChunks: 9 }];
+    device.tokensPerPass = 128;
+    const encoders = [
+      new Encoder(checkpoint, spec),
+      new Encoder(checkpoint, spec, await deviceRunner(device, checkpoint)),
+    ];
+    const [expected, actual] = await Promise.all(
+      encoders.map((encoder) => encoder.embedDocuments([...columns.flat(), ''])),
+    );
+    await Promise.all(encoders.map((encoder) => encoder.close()));
+    await device.close();
+    expect(actual.flat().map(({ vector }, i) => dot(vector, expected.flat()[i].vector, 0))).toEqual(
+      expected.flat().map(() => expect.closeTo(1, 4)),
+    );
+  });
+
+  test('a device that runs out of memory gets smaller passes and the same loss, down to one row', async () => {
+    const lossWithin = async (tokens) => {
+      const device = await openDevice('cpu');
+      const compile = device.compile.bind(device);
+      device.compile = (computation) => {
+        const program = compile(computation);
+        return (inputs) =>
+          inputs.tokens?.shape[0] > tokens
+            ? Promise.reject(new Error('vkAllocateMemory failed with VK_ERROR_OUT_OF_DEVICE_MEMORY'))
+            : program(inputs);
+      };
+      const { trainer, batch } = await setUp(device, checkpoint, examples, { tokensPerPass: 4096 });
+      return trainer.step(batch, 1e-3).finally(() => device.close());
+    };
+    expect(await lossWithin(100)).toBeCloseTo(await lossWithin(Infinity), 4);
+    await expect(lossWithin(10)).rejects.toThrow('ran out of memory on a single text');
+  });
+
+  test.runIf(driver)(
+    'a buffer that webgpu cannot make is taken for a lack of memory, and the device goes on',
+    async () => {
+      const device = await openDevice('webgpu');
+      const program = device.compile(({ row }) => ({ fetched: { sums: tf.sum(tf.add(row, tf.transpose(row)), 1) } }));
+      await expect(program({ row: zeros([1, 30_000]) })).rejects.toSatisfy(isOutOfMemory);
+      expect((await program({ row: zeros([1, 4]) })).fetched.sums).toHaveLength(4);
+      await device.close();
+    },
+  );
+
+  test.runIf(driver)('webgpu has the gradients of cpu', async () => {
     const options = { tokensPerPass: 256, dropout: 0.1 };
     expect(gap(await flat('cpu', options), await flat('webgpu', options))).toBeLessThan(1e-3);
   });
 
-  test.each(DEVICES.filter((name) => name !== 'webgpu'))(
+  test.each(DEVICES)(
     '200 steps and 20 snapshots on %s leak no tensors, and train every layer but no unused token',
     async (name) => {
       const { device, trainer, batch } = await setUp(name, checkpoint, examples.slice(0, 2), { tokensPerPass: 4096 });

@@ -7,6 +7,7 @@ import {
   hubIdSchema,
   type Query,
   type Split,
+  started,
   TandemError,
 } from '@tandem/contracts';
 import { listCheckpointFolder } from '@tandem/dense';
@@ -98,10 +99,14 @@ export async function importPlan(
   const abort = (): Promise<unknown> => api.imports.abort.mutate({ importId });
   const withdraw = session.onInterrupt(abort);
   try {
+    // The server takes in one batch while the next is read.
+    let sending = Promise.resolve();
     for await (const batch of reader.batches()) {
-      await api.imports.append.mutate({ importId, ...batch });
+      await sending;
+      sending = started(api.imports.append.mutate({ importId, ...batch }));
       if (process.stderr.isTTY) process.stderr.write(`Read ${reader.counts.documents} documents\r`);
     }
+    await sending;
     if (process.stderr.isTTY) process.stderr.clearLine(0);
     const asked = { fields: reader.fields, language, model, precision, maxChunks, fieldVectors };
     const settings = existing ? asked : await prepareNewCollection(session, importId, asked);

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { messageOf, type Services, TandemError } from '@tandem/contracts';
+import { openEngine } from '@tandem/engines';
 import { Jobs } from '@tandem/jobs';
 import { backUp, openStore, restore, type Store } from '@tandem/store';
 import { printable, printJson } from '../output';
@@ -45,6 +46,10 @@ async function examine(services: Services, store: Store): Promise<{ checked: str
     const jobs = await Jobs.open(services, store.installation);
     await jobs.counts().finally(() => jobs.close());
   });
+  if (services.openSearchUrl) {
+    const engine = await openEngine(services, store.installation);
+    await check('OpenSearch answers, and has the k-NN plugin.', () => engine.check().finally(() => engine.close()));
+  }
   await check('Artifacts can be written.', async () =>
     store.artifacts.delete(await store.artifacts.put(Buffer.from(crypto.randomUUID()))),
   );

@@ -44,10 +44,7 @@ export const collections = router({
       return settingsOf(spec);
     }),
 
-  delete: admin.input(inCollection).mutation(async ({ ctx: { store, catalog }, input }) => {
-    await store.collections.delete((await store.collections.named(input.collection)).id);
-    await catalog.drop(input.collection);
-  }),
+  delete: admin.input(inCollection).mutation(({ ctx, input }) => ctx.catalog.delete(input.collection)),
 
   /** Returns when this server finds everything written so far, by keyword or by vector too. */
   wait: reader

@@ -16,11 +16,12 @@ function chooseMethod(
 }
 
 async function segmenter(run: RunContext, roles: Roles<RunQuery>): Promise<Trial['segmentsOf']> {
-  const replica = await run.replica();
+  const reported = [...roles.dev, ...roles.test].flatMap(({ grades }) => positivesOf(grades));
+  const entries = await (await run.replica()).entries(reported);
   const answered = new Set([...roles.encoder, ...roles.fusion].flatMap(({ grades }) => positivesOf(grades)));
   return ({ language, tags = [], grades }) => {
     const answers = positivesOf(grades);
-    const spoken = new Set(language ? [language] : answers.flatMap((id) => replica.languageOf(id) ?? []));
+    const spoken = new Set(language ? [language] : answers.flatMap((id) => entries.get(id)?.language ?? []));
     const isKnown = answers.some((id) => answered.has(id));
     return [
       ...[...spoken].map((name) => ({ kind: 'language', name })),

@@ -17,7 +17,7 @@ const SHOWN = { examples: 12, losses: 120 };
 async function poolOf(run: RunContext, heldOut: RunQuery[]): Promise<Pool> {
   const { base, budgetMinutes, documentMs } = run.state;
   const sample = sampleOf(heldOut, Math.max(POOL.queries.usual, POOL.queriesPerMinute * budgetMinutes));
-  const { searcher } = await run.release({ ...base, qdapL: undefined });
+  const { searcher } = await run.release(base);
   const [queries, documents] = [[] as RunQuery[], new Map<string, Pool['documents'][number]>()];
   const mostDocuments = (POOL.budgetShare * budgetMinutes * 60_000) / documentMs;
   for await (const { candidates, ...query } of run.retrieve(searcher, sample, { from: 0, to: 0 })) {

@@ -25,11 +25,12 @@ async function study(
   const replica = await run.replica();
   for await (const { queries: batch, retrieval } of run.batches(searcher, queries, { from: 0, to: 0.3 })) {
     const vectors = run.settings.memory && searcher.parts.dense ? await retrieval.vectors() : [];
+    const entries = await replica.entries(batch.flatMap(({ grades }) => [...grades.keys()]));
     for (const [i, { id, text, grades }] of batch.entries()) {
-      const answers = positivesOf(grades).filter((answer) => replica.document(answer));
+      const answers = positivesOf(grades).filter((answer) => entries.has(answer));
       const matches = await searcher.parts.lexical.matches(text, answers, retrieval.lexicalOptions);
       recalls.set(id, recallsOf(matches));
-      const present = [...grades].filter(([judged]) => replica.document(judged));
+      const present = [...grades].filter(([judged]) => entries.has(judged));
       remembered.push({
         key: queryKey(text),
         words: matches.words,
@@ -83,7 +84,7 @@ export async function fitRanker(run: RunContext): Promise<Partial<RunState>> {
   const { artifacts } = run.store;
   const roles = await run.roles();
   const training = [...roles.encoder, ...roles.fusion];
-  const { searcher } = await run.release({ ...candidate, qdapL: undefined });
+  const { searcher } = await run.release(candidate);
   const { recalls, remembered } = await study(run, searcher, training);
   const plain = { alpha: candidate.alpha, wordRecall: WordRecall.of(recalls.values()) };
   const memory = run.settings.memory ? new JudgmentMemory(remembered) : undefined;

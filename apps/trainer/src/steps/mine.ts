@@ -1,5 +1,6 @@
 import { seededRandom } from '@tandem/compute';
-import { maxBy, positivesOf, putJson } from '@tandem/contracts';
+import { idsOf, maxBy, positivesOf, putJson } from '@tandem/contracts';
+import { identitiesIn } from '@tandem/search';
 import { minePairs } from '@tandem/training';
 import type { RunContext, RunState } from '../run-context';
 
@@ -25,12 +26,8 @@ export async function mineShard(run: RunContext): Promise<string> {
   const { index, count } = run.job.job.data.shard!;
   const queries = (await run.roles()).encoder.filter((_, i) => i % count === index);
   const replica = await run.replica();
-  const { searcher } = await run.release({ ...run.state.base, qdapL: undefined });
-  const options = {
-    ...run.settings,
-    identitiesOf: (id: string) => replica.identities(id),
-    random: seededRandom(run.settings.seed + index),
-  };
+  const { searcher } = await run.release(run.state.base);
+  const random = seededRandom(run.settings.seed + index);
 
   const mined: MinedQuery[] = [];
   const range = { from: index / count, to: (index + 1) / count };
@@ -42,6 +39,8 @@ export async function mineShard(run: RunContext): Promise<string> {
       const [{ chunks }] = await searcher.parts.dense!.index.features(query.vector, [id]);
       return [id, maxBy([...chunks.keys()], (chunk) => chunks[chunk].cosine)];
     };
+    const entries = await replica.entries(idsOf(query.candidates.dense.union));
+    const options = { ...run.settings, random, identitiesOf: identitiesIn(entries) };
     const pairs = [];
     for (const { positive, negatives, antagonists } of minePairs(query.candidates, query.grades, options)) {
       pairs.push({

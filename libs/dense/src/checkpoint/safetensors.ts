@@ -1,4 +1,4 @@
-import type { HostTensor, Named } from '@tandem/compute';
+import type { HostTensor, Named } from '@tandem/compute/serving';
 import { aligned, TandemError } from '@tandem/contracts';
 import { z } from 'zod';
 

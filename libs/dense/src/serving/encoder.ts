@@ -3,20 +3,22 @@ import type { Checkpoint } from '../checkpoint/checkpoint';
 import type { Tokenizer } from '../tokenizer';
 import type { EmbeddedChunk } from '../vectors/vector-segment';
 import { embeddingGraph } from './graph';
-import { GraphPool } from './pool';
+import { GraphPool, type Runner } from './pool';
 
 /** Turns text into vectors of length 1. */
 export class Encoder {
   readonly width: number;
   private readonly tokenizer: Tokenizer;
   private readonly maxChunks: number;
-  private readonly pool: GraphPool;
 
-  constructor(checkpoint: Checkpoint, { precision, maxChunks }: Pick<EncoderSpec, 'precision' | 'maxChunks'>) {
+  constructor(
+    checkpoint: Checkpoint,
+    { precision, maxChunks }: Pick<EncoderSpec, 'precision' | 'maxChunks'>,
+    private readonly pool: Runner = new GraphPool(embeddingGraph(checkpoint, precision), checkpoint),
+  ) {
     this.width = checkpoint.config.width;
     this.tokenizer = checkpoint.tokenizer;
     this.maxChunks = maxChunks;
-    this.pool = new GraphPool(embeddingGraph(checkpoint, precision), checkpoint);
   }
 
   async embedQueries(texts: readonly string[]): Promise<Float32Array[]> {

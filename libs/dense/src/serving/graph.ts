@@ -1,4 +1,4 @@
-import { Graph, type HostTensor } from '@tandem/compute';
+import { Graph, type HostTensor } from '@tandem/compute/serving';
 import type { Precision } from '@tandem/contracts';
 import { type Operations, POSITION_TABLE, transformer, TYPE_TABLE } from '../architecture';
 import type { Checkpoint } from '../checkpoint/checkpoint';
@@ -46,7 +46,7 @@ function fusedOperations(graph: Graph, { config, weights }: Checkpoint, precisio
     attention: (query, key, value) =>
       graph.node('com.microsoft.MultiHeadAttention', [query, key, value], { num_heads: config.heads }),
     // The fused SkipLayerNormalization is four times slower than these two.
- normalise: (x, residual, name) => {
+    normalise: (x, residual, name) => {
       const inputs = [graph.node('Add', [x, residual]), weight(`${name}.weight`), weight(`${name}.bias`)];
       return graph.node('LayerNormalization', inputs, { epsilon: { float: config.epsilon } });
     },

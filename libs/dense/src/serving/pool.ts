@@ -12,6 +12,12 @@ export interface Sequence {
   types?: Tokens;
 }
 
+/** Gives a result for each sequence. */
+export interface Runner {
+  run(sequences: readonly Sequence[]): Promise<Float32Array[]>;
+  close(): Promise<void>;
+}
+
 const SEQUENCES_PER_TASK = 4;
 /** A lone sequence in an idle pool gets this many threads. More would cost more to wake than they save. */
 const LONE_THREADS = Math.min(4, availableParallelism());
@@ -24,9 +30,9 @@ function shared(values: Float32Array): Float32Array {
 }
 
 /** Runs a serving graph off the event loop, on threads that grow to one a core under load. */
-export class GraphPool {
+export class GraphPool implements Runner {
   private readonly threads: Piscina<Task, Float32Array[]>;
- private calls = 0;
+  private calls = 0;
 
   constructor(model: Uint8Array, { config, weights }: Checkpoint) {
     const { width, firstPosition } = config;

@@ -1,4 +1,4 @@
-import { openSession } from '@tandem/compute';
+import { openSession } from '@tandem/compute/serving';
 import ort from 'onnxruntime-node';
 import { workerData } from 'piscina';
 import type { Sequence } from './pool';

@@ -1,4 +1,4 @@
-import { Graph, openSession } from '@tandem/compute';
+import { Graph, openSession } from '@tandem/compute/serving';
 import ort from 'onnxruntime-node';
 import { BLOCK_ROWS, type Matrix } from './matrix';
 

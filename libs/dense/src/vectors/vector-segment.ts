@@ -29,6 +29,22 @@ export function segmentOf(keys: string[], texts: EmbeddedChunk[][]): VectorSegme
   };
 }
 
+/** Each of a segment's texts, as a segment of its own. */
+export function textsOf({ keys, counts, spans, vectors }: VectorSegment): VectorSegment[] {
+  const width = (2 * vectors.length) / spans.length;
+  let end = 0;
+  return keys.map((key, i) => {
+    const start = end;
+    end += counts[i];
+    return {
+      keys: [key],
+      counts: [counts[i]],
+      spans: spans.slice(2 * start, 2 * end),
+      vectors: vectors.subarray(start * width, end * width),
+    };
+  });
+}
+
 export function encodeSegment(segment: VectorSegment): Uint8Array {
   return format.encode(segment);
 }

@@ -33,7 +33,8 @@ import {
 import * as tf from '@tensorflow/tfjs';
 import { dropoutChoices, dropoutMasks } from './dropout';
 import { encodePass } from './packed-encoder';
-import { type Layout, pack, type Slots } from './packing';
+import { pack, type Slots } from './packing';
+import { PassLayout } from './pass-layout';
 import { UsedVocabulary } from './vocabulary';
 
 /** A scalar loss of a batch's unit vectors, one row a slot. */
@@ -60,7 +61,6 @@ export interface TrainerOptions {
 }
 
 const OPTIMISER = { weightDecay: 0.01, maxGradientNorm: 1 };
-const MIN_ROW_LENGTH = 64;
 
 /** One pass, forward and backward. Its own slots are encoded; the other passes' come from `cached`. */
 function backward(config: EncoderConfig, objective: Objective, head: Weights): Computation {
@@ -87,7 +87,7 @@ export class EncoderTrainer {
 
   private constructor(
     private readonly options: TrainerOptions,
-    private readonly layout: Layout,
+    private readonly layout: PassLayout,
     private readonly vocabulary: UsedVocabulary,
     private readonly optimiser: AdamW,
     private readonly constants: { blank: Named<DeviceTensor>; masks: Named<DeviceTensor> },
@@ -101,13 +101,14 @@ export class EncoderTrainer {
 
   static async create(options: TrainerOptions): Promise<EncoderTrainer> {
     const { device, checkpoint, sequences, head, dropout, random, rateFactor, saved } = options;
-    const longest = sequences.reduce((most, { length }) => Math.max(most, length), MIN_ROW_LENGTH);
-    const rowLength = Math.ceil(longest / 16) * 16;
-    const layout = { rowLength, rowsPerPass: Math.max(1, Math.floor(device.tokensPerPass / rowLength)) };
+    const layout = new PassLayout(
+      device,
+      sequences.reduce((most, { length }) => Math.max(most, length), 0),
+    );
     const vocabulary = new UsedVocabulary(checkpoint.weights[TOKEN_TABLE], sequences);
     const used = mapNamed(weightShapes(checkpoint.config), (_, name) => checkpoint.weights[name]);
     const weights = { ...used, [TOKEN_TABLE]: vocabulary.compactTable(), ...head };
-    const widths = { hidden: checkpoint.config.width, attention: rowLength };
+    const widths = { hidden: checkpoint.config.width, attention: layout.rowLength };
     const settings = { ...OPTIMISER, rateFactor };
     return new EncoderTrainer(
       options,
@@ -153,8 +154,7 @@ export class EncoderTrainer {
         ...prefixed('label/', labels),
         ...prefixed('sum/', sums),
       };
-      const { fetched, kept } = await this.backward({ ...pass, ...extras });
-      if (i > 0) disposeAll(sums);
+      const { fetched, kept } = await this.backward({ ...pass, ...extras }).finally(() => i > 0 && disposeAll(sums));
       sums = kept;
       vectors[i] = fetched.vectors;
       loss = fetched.loss[0];
@@ -164,7 +164,7 @@ export class EncoderTrainer {
 
   /** Returns the batch's loss before the update. */
   async step(batch: TrainingBatch, rate: number): Promise<number> {
-    const { loss, gradients } = await this.gradients(batch);
+    const { loss, gradients } = await this.layout.fitting(() => this.gradients(batch));
     const norm = await this.optimiser.step(gradients, rate);
     if (Number.isFinite(loss + norm)) return loss;
     throw new TandemError('PRECONDITION_FAILED', 'Training diverged: the loss is not finite. Lower the learning rate.');

@@ -1,5 +1,5 @@
 import { type Document, type Facet, sum, TopK } from '@tandem/contracts';
-import { valuesOf } from './filter';
+import { valuesOf } from '@tandem/search';
 
 /** The commonest values of a field. A document counts once for each different value that it has. */
 export function facetOf(documents: readonly Document[], field: string, size: number): Facet {

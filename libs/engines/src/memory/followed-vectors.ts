@@ -1,7 +1,9 @@
-import { type Change, type CollectionSource, type EncoderSpec, isDamage, logger, messageOf } from '@tandem/contracts';
+import { type Change, type CollectionSource, type EncoderSpec, inGroupsOf } from '@tandem/contracts';
 import { decodeSegment, NeighbourGraph, VectorIndex } from '@tandem/dense';
 
-type Entry = Omit<Change, 'seq'>;
+import { readVectors, slotKeys } from '../stored-vectors';
+
+const SEGMENTS_READ_AT_ONCE = 16;
 
 /** A vector index that follows what trainers store for one encoder. */
 export class FollowedVectors {
@@ -13,14 +15,14 @@ export class FollowedVectors {
     private readonly source: CollectionSource,
     private readonly encoder: EncoderSpec,
     width: number,
-    private readonly entries: () => Iterable<Entry>,
+    private readonly entries: () => Iterable<Change>,
   ) {
     this.index = this.withDocuments(width);
   }
 
-  apply({ id, document, textKeys }: Entry, index = this.index): void {
-    if (document) index.set(id, this.encoder.fieldVectors ? textKeys : textKeys.slice(0, 1));
-    else index.delete(id);
+  apply(change: Change, index = this.index): void {
+    if (change.document) index.set(change.id, slotKeys(this.encoder, change));
+    else index.delete(change.id);
   }
 
   /** A space that has been mended is loaded anew, while the old index goes on answering. */
@@ -34,14 +36,17 @@ export class FollowedVectors {
         { generation: stored.generation, segments: 0, graph: null, isWhole: true },
       ];
     }
-    for (const artifact of stored.segments) {
-      const bytes = await this.read(artifact, stored.generation);
-      if (bytes) index.addVectors(decodeSegment(bytes));
-      else held.isWhole = false;
-      held.segments++;
+    const read = (artifact: string): Promise<Uint8Array | undefined> =>
+      readVectors(this.source, this.encoder, artifact, stored.generation);
+    for (const artifacts of inGroupsOf(SEGMENTS_READ_AT_ONCE, stored.segments)) {
+      for (const bytes of await Promise.all(artifacts.map(read))) {
+        if (bytes) index.addVectors(decodeSegment(bytes));
+        else held.isWhole = false;
+        held.segments++;
+      }
     }
     if (held.isWhole && stored.graph && stored.graph !== held.graph) {
-      const bytes = await this.read(stored.graph, stored.generation);
+      const bytes = await read(stored.graph);
       if (bytes) index.graph = NeighbourGraph.open(index.width, bytes);
       held.graph = stored.graph;
     }
@@ -52,16 +57,5 @@ export class FollowedVectors {
     const index = new VectorIndex(width);
     for (const entry of this.entries()) this.apply(entry, index);
     return index;
-  }
-
-  private async read(artifact: string, generation: number): Promise<Uint8Array | undefined> {
-    try {
-      return await this.source.artifacts.get(artifact);
-    } catch (error) {
-      if (!isDamage(error)) throw error;
-      logger().warn(`Rebuilding vectors. ${messageOf(error)}`);
-      await this.source.reportDamage(this.encoder.fingerprint, generation);
-      return undefined;
-    }
   }
 }

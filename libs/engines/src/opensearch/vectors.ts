@@ -1,0 +1,136 @@
+import type { Client } from '@opensearch-project/opensearch';
+import type { Change, CollectionSource, EncoderSpec } from '@tandem/contracts';
+import { inGroupsOf } from '@tandem/contracts';
+import { decodeSegment, encodeSegment, textsOf, type VectorSegment } from '@tandem/dense';
+import { readVectors, slotKeys } from '../stored-vectors';
+import { type Json, keyOf, RemoteIndex } from './cluster';
+import type { StoredDocuments } from './stored-documents';
+import { valueTokens } from './values';
+
+/** Every write up to `seq` is there, with the vectors that it has in that many segments. */
+interface Progress {
+  seq: number;
+  generation: number;
+  segments: number;
+}
+
+/** More than a document has slots. Its version rises with its write, and then with each text that gets its vectors. */
+const VERSIONS_PER_WRITE = 128;
+const DOCUMENTS_PER_PUT = 500;
+const HNSW = {
+  name: 'hnsw',
+  engine: 'lucene',
+  space_type: 'innerproduct',
+  parameters: { m: 24, ef_construction: 100 },
+};
+
+function definition(slots: number, dimension: number): { settings: Json; mappings: Json } {
+  const chunks = { type: 'nested', properties: { vector: { type: 'knn_vector', dimension, method: HNSW } } };
+  const keyword = { type: 'keyword', doc_values: false };
+  return {
+    settings: {
+      'index.knn': true,
+      'index.knn.derived_source.enabled': false,
+      'index.mapping.nested_fields.limit': slots,
+      'index.mapping.nested_objects.limit': 2 ** 30,
+    },
+    mappings: {
+      _source: { excludes: ['slot*', 'values'] },
+      properties: {
+        id: { type: 'keyword' },
+        values: keyword,
+        awaited: keyword,
+        ...Object.fromEntries(Array.from({ length: slots }, (_, slot) => [`slot${slot}`, chunks])),
+      },
+    },
+  };
+}
+
+/**
+ * One encoder's vectors in OpenSearch. Each text's are kept under its key, and each document is indexed with those of
+ * its texts. A document lists the texts that it awaits, and is indexed again when they come.
+ */
+export class RemoteVectors {
+  readonly index: RemoteIndex<Progress>;
+  readonly slots: number;
+  /** Changes whenever what has been read from the index may be out of date. */
+  version = '';
+
+  constructor(
+    client: Client,
+    collection: string,
+    private readonly source: CollectionSource,
+    readonly documents: StoredDocuments,
+    readonly encoder: EncoderSpec,
+    readonly width: number,
+  ) {
+    this.slots = encoder.fieldVectors ? 1 + documents.fields.length : 1;
+    const name = `${collection}-${encoder.fingerprint}-${this.slots}`;
+    this.index = new RemoteIndex(client, name, definition(this.slots, width));
+  }
+
+  /** The documents must have reached `seq`. */
+  async catchUp(seq: number): Promise<void> {
+    const from = (await this.index.progress()) ?? { seq: 0, generation: 0, segments: 0 };
+    let stored = await this.source.vectorsAfter(this.encoder.fingerprint, from.segments);
+    if (stored.generation !== from.generation)
+      stored = await this.source.vectorsAfter(this.encoder.fingerprint, (from.segments = 0));
+    const { generation, segments } = stored;
+    for (const artifact of segments) {
+      const bytes = await readVectors(this.source, this.encoder, artifact, generation);
+      if (bytes) await this.putSegment(decodeSegment(bytes));
+    }
+    if (seq > from.seq)
+      for await (const changes of this.source.changesAfter(from.seq)) await this.putDocuments(changes);
+    const reached = { seq: Math.max(seq, from.seq), generation, segments: from.segments + segments.length };
+    if (seq > from.seq || segments.length) await this.index.reach(reached);
+    this.version = JSON.stringify(reached);
+  }
+
+  /** The vectors of those of the texts that have any, each as a segment of its own. */
+  async texts(keys: Iterable<string>): Promise<Map<string, VectorSegment>> {
+    const sources = await this.index.get<{ segment: string }>([...new Set(keys)].filter(Boolean));
+    const segments = sources.flatMap((source) => (source ? decodeSegment(Buffer.from(source.segment, 'base64')) : []));
+    return new Map(segments.map((segment) => [segment.keys[0], segment]));
+  }
+
+  private async putSegment(segment: VectorSegment): Promise<void> {
+    await this.index.put(
+      textsOf(segment).map((text) => ({
+        key: text.keys[0],
+        version: 1,
+        source: { segment: Buffer.from(encodeSegment(text)).toString('base64') },
+      })),
+    );
+    for (const ids of inGroupsOf(DOCUMENTS_PER_PUT, await this.index.allIds({ terms: { awaited: segment.keys } })))
+      await this.putDocuments(await this.documents.get(ids));
+  }
+
+  private async putDocuments(all: readonly Change[]): Promise<void> {
+    for (const changes of inGroupsOf(DOCUMENTS_PER_PUT, all)) {
+      const keysOf = (change: Change): string[] => (change.document ? slotKeys(this.encoder, change) : []);
+      const texts = await this.texts(changes.flatMap(keysOf));
+      await this.index.put(
+        changes.map((change) => {
+          const { id, seq, document } = change;
+          const keys = keysOf(change);
+          const slots = keys.flatMap((key, slot) =>
+            texts.has(key) ? [[`slot${slot}`, this.chunksOf(texts.get(key)!)]] : [],
+          );
+          const awaited = keys.filter((key) => key && !texts.has(key));
+          const source = {
+            id,
+            awaited,
+            values: document && valueTokens(document),
+            ...Object.fromEntries(slots),
+          } as Json;
+          return { key: keyOf(id), version: seq * VERSIONS_PER_WRITE + slots.length, source };
+        }),
+      );
+    }
+  }
+
+  private chunksOf({ vectors }: VectorSegment): Json[] {
+    return inGroupsOf(this.width, [...vectors]).map((vector) => ({ vector }));
+  }
+}

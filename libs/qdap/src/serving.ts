@@ -1,0 +1,3 @@
+// The part that does not load TensorFlow.js.
+export * from './predictor';
+export { softmax } from './target';
