@@ -1,13 +1,10 @@
 // Searches the sample while `npm start` is running: npx tsx examples/client.ts "the stick is dead"
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import type { AppRouter } from '@tandem/server';
-import { createTRPCClient, httpLink } from '@trpc/client';
+import { createTandemClient } from 'tandem/client';
 
-const key = readFileSync(`${process.env.TANDEM_HOME ?? `${homedir()}/.tandem`}/admin.key`, 'utf8').trim();
-const tandem = createTRPCClient<AppRouter>({
-  links: [httpLink({ url: 'http://127.0.0.1:4180/trpc', headers: { authorization: `Bearer ${key}` } })],
-});
+const { TANDEM_URL = 'http://127.0.0.1:4180', TANDEM_HOME = `${homedir()}/.tandem` } = process.env;
+const tandem = createTandemClient({ url: TANDEM_URL, apiKey: readFileSync(`${TANDEM_HOME}/admin.key`, 'utf8').trim() });
 
 const { hits, method } = await tandem.search.query({ collection: 'sample', query: process.argv[2], limit: 3 });
 for (const { id, score, passage } of hits) console.log(method, score.toFixed(3), id, passage);

@@ -1,10 +1,20 @@
-// Runs before `npm start` and `npm test`, so it may use nothing but Node: installs packages if the lock changed, then builds.
+// Runs before `npm start`, `npm test` and packing, so it may use nothing but Node: installs packages if they are missing or
+// the lock changed, and then builds. `--types` adds the client's declarations, which only the package needs.
 import { execSync } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 
 const modifiedMs = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
-if (modifiedMs('node_modules/.package-lock.json') < modifiedMs('package-lock.json')) {
-  execSync('npm ci --include=dev', { stdio: 'inherit' });
+// The install below runs `prepare`, which is this file again.
+if (!process.env.TANDEM_IS_INSTALLING) {
+  if (
+    !existsSync('node_modules/vite') ||
+    modifiedMs('node_modules/.package-lock.json') < modifiedMs('package-lock.json')
+  ) {
+    // A global install from git hands its own settings down to this one.
+    const env = { ...process.env, TANDEM_IS_INSTALLING: '1', npm_config_global: 'false', npm_config_dry_run: 'false' };
+    execSync('npm ci --include=dev --location=project', { env, stdio: ['ignore', 2, 2] });
+  }
+  await import('./build.js');
+  if (process.argv.includes('--types')) await import('./types.js');
 }
-await import('./build.js');

@@ -8,7 +8,8 @@ import { inGroupsOf } from '@tandem/contracts';
 import { folderFiles, readConfig, writeSafetensors } from '@tandem/dense';
 import { contrastiveBatch, type Example } from '@tandem/training';
 import { randomWeights } from '../testing/random-weights';
-import { peerPairsPerSecond, printRace, type Race, tandemPairsPerSecond, trainerFor } from './training-race';
+import { printRace } from './measure';
+import { peerPairsPerSecond, type Race, tandemPairsPerSecond, trainerFor } from './training-race';
 
 const VOCABULARY = 30_522;
 const WORDS_IN_USE = 6000;
@@ -74,11 +75,9 @@ for (const [batchSize, dropout] of [
   [128, 0.1],
 ]) {
   const race = raceOf(batchSize, 10, dropout);
-  printRace(
-    `batch ${batchSize}, dropout ${dropout}`,
-    await tandemPairsPerSecond(race, gpu),
-    peerPairsPerSecond(race, 'cuda'),
-  );
+  printRace(`Batch ${batchSize}, dropout ${dropout}`, 'pairs/s', { value: await tandemPairsPerSecond(race, gpu) }, [
+    { name: 'sentence-transformers', value: peerPairsPerSecond(race, { device: 'cuda' })! },
+  ]);
 }
 rmSync(folder, { recursive: true });
 process.exit(Math.max(...errors) < 1e-3 ? 0 : 1);

@@ -6,8 +6,9 @@ import { assignRoles } from '@tandem/evaluation';
 import { alphaCurve, ALPHAS, type Candidates, convex, rankBlend } from '@tandem/fusion';
 
 import { contrastiveBatch, contrastiveObjective, EncoderTrainer, epochs } from '@tandem/training';
+import { identitiesIn } from '@tandem/search';
 import { type Example, minePairs, Schedule, sequencesOf } from '@tandem/training';
-import { printRow } from './quality-kit';
+import { printRow } from './measure';
 import type { OpenCollection } from './with-release';
 
 const SIZES = { training: 240, dev: 300, rivals: 8, tokens: 128 };
@@ -27,7 +28,8 @@ export async function compareNegatives({ store, replica, searcher, judged }: Ope
   const checkpoint = await loadCheckpoint(storedFiles(store.artifacts, searcher.spec.encoder!.files));
   checkpoint.config.maxTokens = SIZES.tokens;
   const roles = assignRoles(judged, new Set());
-  const textOf = (id: string): string => embeddedText(replica.document(id)!, ['title', 'text']);
+  const entries = await replica.entries(await replica.ids());
+  const textOf = (id: string): string => embeddedText(entries.get(id)!.document, ['title', 'text']);
   const retrieved = async (queries: JudgedQuery[], extra: string[][] = []): Promise<Candidates[]> => {
     const retrieval = searcher.retrieve(
       queries.map(({ text }) => text),
@@ -57,7 +59,7 @@ export async function compareNegatives({ store, replica, searcher, judged }: Ope
   const examplesFor = async (settings: RunSettings): Promise<Example[]> => {
     const queries = sampleOf(roles.encoder.slice(settings.seed), SIZES.training);
     const positives = queries.map(({ grades }) => positivesOf(grades));
-    const identitiesOf = (id: string): string[] => replica.identities(id);
+    const identitiesOf = identitiesIn(entries);
     const passage = async (id: string): Promise<Example['positive']> => ({
       tokens: (await checkpoint.tokenizer.documents([textOf(id)], 1))[0][0].tokens,
       identities: identitiesOf(id),

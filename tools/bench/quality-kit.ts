@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
+
 import { join } from 'node:path';
 import type { Batch, Metrics } from '@tandem/contracts';
 import { writeBeir } from '@tandem/formats';
 
-export const scratch = mkdtempSync(join(tmpdir(), 'tandem-quality-'));
+import { scratch } from './peer';
 
 export function tandem(...words: string[]): string {
   return execFileSync(process.execPath, ['dist/tandem.js', ...words], {
@@ -24,10 +24,6 @@ export function evaluated(collection: string, method: string, ...flags: string[]
 /** Test nDCG@10, formatted for a table. */
 export function ndcg(collection: string, method: string, ...flags: string[]): string {
   return evaluated(collection, method, ...flags)['ndcg@10'].toFixed(3);
-}
-
-export function printRow(...cells: string[]): void {
-  console.log(`| ${cells.join(' | ')} |`);
 }
 
 /** Writes a changed copy of a collection, and returns its folder. */

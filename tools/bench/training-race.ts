@@ -1,7 +1,3 @@
-import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { type Device, seededRandom } from '@tandem/compute';
 import { runSettingsSchema } from '@tandem/contracts';
 import {
@@ -12,6 +8,8 @@ import {
   sequencesOf,
   type TrainerOptions,
 } from '@tandem/training';
+
+import { peerWithin } from './peer';
 
 export interface Race {
   /** The checkpoint, loaded for Tandem and as a folder for the peer. */
@@ -48,27 +46,23 @@ export async function tandemPairsPerSecond(race: Race, device: Device): Promise<
   return race.batches.slice(race.warmUp).flat().length / seconds;
 }
 
-/** `PYTHON` names an interpreter that has sentence-transformers. */
-export function peerPairsPerSecond({ folder, batches, warmUp, dropout }: Race, device: 'cpu' | 'cuda'): number {
+export function peerPairsPerSecond(
+  { folder, batches, warmUp, dropout }: Race,
+  { device = 'cpu', cachesGradients = false, bf16 = false },
+  timeoutMs?: number,
+): number | undefined {
   const columns = batches.map((batch) => [
     batch.map(({ query }) => [...query]),
     batch.map(({ positive }) => [...positive.tokens]),
     batch.map(({ negatives }) => [...negatives[0].tokens]),
   ]);
-  const scratch = mkdtempSync(join(tmpdir(), 'tandem-bench-'));
-  try {
-    const job = join(scratch, 'job.json');
-    writeFileSync(job, JSON.stringify({ model: folder, device, dropout, warmUp, batches: columns }));
-    return Number(
-      execFileSync(process.env.PYTHON ?? 'python3', ['tools/reference/train_peer.py', job], { encoding: 'utf8' }),
-    );
-  } finally {
-    rmSync(scratch, { recursive: true });
-  }
-}
-
-export function printRace(label: string, tandem: number, peer: number): void {
-  console.log(
-    `${label}: Tandem ${tandem.toFixed(2)} pairs/s, sentence-transformers ${peer.toFixed(2)}, ratio ${(tandem / peer).toFixed(2)}`,
-  );
+  return peerWithin(timeoutMs, 'training.py', {
+    model: folder,
+    device,
+    cachesGradients,
+    bf16,
+    dropout,
+    warmUp,
+    batches: columns,
+  });
 }

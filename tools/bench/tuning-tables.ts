@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { seededRandom, shuffled } from '@tandem/compute';
 import { mean, type Report, signed, type Suspect } from '@tandem/contracts';
 import { percent, pValue } from '@tandem/report';
-import { derived, printRow, tandem } from './quality-kit';
+import { printRow } from './measure';
+import { derived, tandem } from './quality-kit';
 import { readBeir } from './read-beir';
 
 /** The flags that each collection is tuned with, beside the defaults. */

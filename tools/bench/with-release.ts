@@ -1,8 +1,11 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { JudgedQuery } from '@tandem/contracts';
-import { Replica, type Searcher } from '@tandem/search';
+import { openEngine } from '@tandem/engines';
+import { openRelease, type Replica, type Searcher } from '@tandem/search';
 import { openPrivateDatabase, openStore, sourceOf, type Store } from '@tandem/store';
+
+export const home = process.env.TANDEM_HOME || join(homedir(), '.tandem');
 
 export interface OpenCollection {
   store: Store;
@@ -17,14 +20,13 @@ export async function withRelease(
   release: number | undefined,
   work: (open: OpenCollection) => Promise<void>,
 ): Promise<void> {
-  const home = process.env.TANDEM_HOME || join(homedir(), '.tandem');
   const database = await openPrivateDatabase(home);
   const store = await openStore({ databaseUrl: database.url, artifacts: join(home, 'artifacts') });
   try {
     const { id, seq } = await store.collections.named(name);
     const spec = release ? await store.releases.spec(id, release) : (await store.releases.list(id)).at(-1)!.spec;
-    const replica = await Replica.open(sourceOf(store, id), spec.lexical, seq);
-    const { searcher, close } = await replica.openRelease(spec);
+    const replica = await (await openEngine({}, store.installation)).open(sourceOf(store, id), spec.lexical, seq);
+    const { searcher, close } = await openRelease(replica, store.artifacts, spec);
     await work({ store, replica, searcher, judged: await store.judgments.judged(id) }).finally(close);
   } finally {
     await store.close();

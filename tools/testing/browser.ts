@@ -1,4 +1,6 @@
 import { execSync } from 'node:child_process';
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { AxeBuilder } from '@axe-core/playwright';
 import { type Browser, chromium, type Page } from 'playwright-core';
 import which from 'which';
@@ -12,16 +14,29 @@ const QUIET = [
   '--disable-sync',
 ];
 
+function aptInstall(name: string): void {
+  const sudo = process.getuid?.() === 0 ? '' : 'sudo ';
+  if (which.sync('apt-get', { nothrow: true }))
+    execSync(`${sudo}apt-get update && ${sudo}apt-get install -y ${name}`, { stdio: 'ignore' });
+}
+
 /** The Chromium at `CHROMIUM` or on the path, or else Debian's, or else Playwright's own. */
 function chromiumProgram(): string {
   const find = () => process.env.CHROMIUM || NAMES.map((name) => which.sync(name, { nothrow: true })).find(Boolean);
-  if (!find() && which.sync('apt-get', { nothrow: true })) {
-    const sudo = process.getuid?.() === 0 ? '' : 'sudo ';
-    execSync(`${sudo}apt-get update && ${sudo}apt-get install -y chromium`, { stdio: 'ignore' });
-  }
+  if (!find()) aptInstall('chromium');
   if (find()) return find()!;
   execSync('npx playwright-core install chromium');
   return chromium.executablePath();
+}
+
+/** The settings that make WebGPU run on SwiftShader, the software Vulkan driver that Chromium has on Linux. */
+export function softwareGpu(): { VK_DRIVER_FILES: string } | undefined {
+  if (process.platform !== 'linux') return undefined;
+  const folders = [dirname(realpathSync(chromiumProgram())), '/usr/lib/chromium', '/opt/google/chrome'];
+  const driver = folders.map((folder) => join(folder, 'vk_swiftshader_icd.json')).find(existsSync);
+  const hasLoader = () => execSync('/sbin/ldconfig -p').includes('libvulkan.so.1');
+  if (driver && !hasLoader()) aptInstall('libvulkan1');
+  return driver && hasLoader() ? { VK_DRIVER_FILES: driver } : undefined;
 }
 
 export function launchBrowser(): Promise<Browser> {

@@ -10,6 +10,7 @@ for (const name of [
   'TANDEM_LLM_URL',
   'DATABASE_URL',
   'REDIS_URL',
+  'OPENSEARCH_URL',
 ]) {
   delete process.env[name];
 }

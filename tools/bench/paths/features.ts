@@ -1,46 +1,57 @@
-// Times each search feature through tRPC, one request at a time, against the server at TANDEM_URL:
-// npm run bench:latency -- COLLECTION QUERIES_FILE [ATTRIBUTE]
-import { sampleOf } from '@tandem/contracts';
-import { readQueries } from '@tandem/formats';
+import { join } from 'node:path';
 import type { AppRouter } from '@tandem/server';
-import { createTRPCClient, httpLink } from '@trpc/client';
 import type { inferRouterInputs } from '@trpc/server';
+import type { DataSet } from '../data-set';
+import { figure, percentile, printRow, timed } from '../measure';
+import { scratch } from '../peer';
+import { memoryMb, runTandem, tandemCommand, withServer } from '../server-process';
+import { home } from '../with-release';
 
-const [collection, queriesFile, attribute = 'id'] = process.argv.slice(2);
-const headers = { authorization: `Bearer ${process.env.TANDEM_API_KEY}` };
-const api = createTRPCClient<AppRouter>({
-  links: [httpLink({ url: `${process.env.TANDEM_URL}/trpc`, headers, methodOverride: 'POST' })],
-});
-const queries = await readQueries(queriesFile);
-
-const CASES: [string, Partial<inferRouterInputs<AppRouter>['search']>, number?][] = [
+const SEARCHES: [string, Partial<inferRouterInputs<AppRouter>['search']>, number?][] = [
+  ['the release', {}],
   ['bm25', { method: 'bm25' }],
-  ['dense', { method: 'dense' }],
   ['static', { method: 'static' }],
-  ['qdap-s', { method: 'qdap-s' }],
   ['qdap-l', { method: 'qdap-l' }],
-  ['dbsf-plus', { method: 'dbsf-plus' }, 40],
-  ['release', {}],
-  ['with a filter', { filter: { field: attribute, gte: '5' } }],
-  ['with a facet', { facets: [attribute] }],
-  ['with highlights', { highlight: true }],
-  ['with explain', { explain: true }],
-  ['with rerank', { rerank: true }, 10],
+  ['dbsf-plus', { method: 'dbsf-plus' }, 30],
+  ['a loose filter', { filter: { not: { field: 'id', eq: 'none' } } }],
+  ['a tight filter', { filter: { field: 'title', eq: 'Oslo' } }, 30],
+  ['a facet of unique values', { facets: ['id'] }, 30],
+  ['highlights', { highlight: true }],
+  ['explain', { explain: true }],
+  ['20 hits reranked', { rerank: true }, 8],
 ];
 
-for (const [name, options, count = 200] of CASES) {
-  const times: number[] = [];
-  try {
-    for (const { text } of sampleOf(queries, count)) {
-      const startMs = performance.now();
-      await api.search.query({ collection, query: text, ...options });
-      times.push(performance.now() - startMs);
-    }
-    times.sort((a, b) => a - b);
-    console.log(
-      `${name}: median ${times[times.length >> 1].toFixed(1)} ms, p90 ${times[Math.floor(times.length * 0.9)].toFixed(1)} ms`,
-    );
-  } catch (error) {
-    console.log(`${name}: ${(error as Error).message}`);
-  }
+/** Medians through tRPC, one request at a time, and through the command line. */
+export async function features(set: DataSet): Promise<void> {
+  const [{ warmUp, timed: queries, documents }, collection] = [await set.data(), set.name];
+  await set.tuned();
+  const startMs = performance.now();
+  await withServer(tandemCommand('serve', '--port', '0'), home, async ({ api, child }) => {
+    await api.search.query({ collection, query: queries[0].text });
+    printRow('From a restart to the first hits', '', figure((performance.now() - startMs) / 1000, 's'));
+    for (const { text } of warmUp) await api.search.query({ collection, query: text });
+    printRow('Memory after the warm-up queries', '', figure(memoryMb(child), 'MB'));
+    const time = async (
+      name: string,
+      count: number,
+      work: (query: string, i: number) => Promise<unknown>,
+    ): Promise<void> => {
+      const times = [];
+      for (const [i, { text }] of queries.slice(0, count).entries()) times.push((await timed(() => work(text, i)))[0]);
+      printRow(name, '', figure(percentile(times), 'ms'));
+    };
+    for (const [name, options, count = 300] of SEARCHES)
+      await time(`Search: ${name}`, count, (query) => api.search.query({ collection, query, ...options }));
+    await time('tandem search', 9, (query) => runTandem(home, 'search', collection, '--', query));
+    await time('tandem report', 3, () => runTandem(home, 'report', collection, '--html', join(scratch, 'report.html')));
+    // Only an attribute changes, so no vector is added, and the last write puts the document back.
+    const [document] = documents;
+    await time('An update and a search', 31, async (query, turn) => {
+      await api.documents.upsert.mutate({
+        collection,
+        documents: [turn < 30 ? { ...document, attributes: { turn } } : document],
+      });
+      await api.search.query({ collection, query });
+    });
+  });
 }

@@ -1,15 +1,14 @@
-"""Times sentence-transformers' default training on the batches that tools/bench hands it. Prints pairs a second."""
-import json
-import sys
-import time
-
+"""sentence-transformers' training, on given batches of token ids."""
 import torch
+from job import finish, job, timed
 from sentence_transformers import SentenceTransformer, losses
 
-job = json.load(open(sys.argv[1]))
 dropout = {"hidden_dropout_prob": job["dropout"], "attention_probs_dropout_prob": job["dropout"]}
 model = SentenceTransformer(job["model"], device=job["device"], config_kwargs=dropout).train()
-loss = losses.MultipleNegativesRankingLoss(model)
+if job["cachesGradients"]:
+    loss = losses.CachedMultipleNegativesRankingLoss(model, mini_batch_size=8)
+else:
+    loss = losses.MultipleNegativesRankingLoss(model)
 optimiser = torch.optim.AdamW(model.parameters(), lr=2e-5, fused=True)
 
 
@@ -21,8 +20,9 @@ def padded(sequences):
 
 
 def step(columns):
-    value = loss([dict(column) for column in columns], None)
-    value.backward()
+    with torch.autocast(job["device"], torch.bfloat16, enabled=job["bf16"]):
+        value = loss([dict(column) for column in columns], None)
+        value.backward()
     torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
     optimiser.step()
     optimiser.zero_grad()
@@ -32,8 +32,6 @@ def step(columns):
 batches = [[padded(column) for column in batch] for batch in job["batches"]]
 for batch in batches[: job["warmUp"]]:
     step(batch)
-timed = batches[job["warmUp"] :]
-start = time.perf_counter()
-for batch in timed:
-    step(batch)
-print(sum(len(batch[0]["input_ids"]) for batch in timed) / (time.perf_counter() - start))
+rest = batches[job["warmUp"] :]
+seconds, _ = timed(lambda: [step(batch) for batch in rest])
+finish(sum(len(batch[0]["input_ids"]) for batch in rest) / seconds)
