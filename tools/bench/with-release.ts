@@ -14,7 +14,7 @@ export interface OpenCollection {
   judged: JudgedQuery[];
 }
 
-/** Loads a release of a collection in `TANDEM_HOME`, by default the newest, into this process. */
+/** Loads a release of a collection in `TANDEM_HOME`, by default the live one, into this process. */
 export async function withRelease(
   name: string,
   release: number | undefined,
@@ -23,8 +23,8 @@ export async function withRelease(
   const database = await openPrivateDatabase(home);
   const store = await openStore({ databaseUrl: database.url, artifacts: join(home, 'artifacts') });
   try {
-    const { id, seq } = await store.collections.named(name);
-    const spec = release ? await store.releases.spec(id, release) : (await store.releases.list(id)).at(-1)!.spec;
+    const { id, seq, live } = await store.collections.named(name);
+    const spec = await store.releases.spec(id, release ?? live);
     const replica = await (await openEngine({}, store.installation)).open(sourceOf(store, id), spec.lexical, seq);
     const { searcher, close } = await openRelease(replica, store.artifacts, spec);
     await work({ store, replica, searcher, judged: await store.judgments.judged(id) }).finally(close);

@@ -31,11 +31,11 @@ export function dot(query: Float32Array, matrix: Float32Array, start: number): n
   let c = 0;
   let d = 0;
   let i = 0;
-  for (; i + 3 < query.length; i += 4) {
-    a += query[i] * matrix[start + i];
-    b += query[i + 1] * matrix[start + i + 1];
-    c += query[i + 2] * matrix[start + i + 2];
-    d += query[i + 3] * matrix[start + i + 3];
+  for (let at = start | 0; i + 7 < query.length; i += 8, at += 8) {
+    a += query[i] * matrix[at] + query[i + 4] * matrix[at + 4];
+    b += query[i + 1] * matrix[at + 1] + query[i + 5] * matrix[at + 5];
+    c += query[i + 2] * matrix[at + 2] + query[i + 6] * matrix[at + 6];
+    d += query[i + 3] * matrix[at + 3] + query[i + 7] * matrix[at + 7];
   }
   for (; i < query.length; i++) a += query[i] * matrix[start + i];
   return a + b + c + d;

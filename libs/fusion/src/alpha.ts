@@ -11,6 +11,7 @@ const SMOOTHING_REACH = 3;
 export function alphaCurve(candidates: Candidates, grades: Grades): number[] {
   const { dense, lexical } = convex(candidates, 0);
   const table = new ScoreTable([dense.list, lexical.list]);
+  table.keepContenders(10);
   return ALPHAS.map((alpha) => ndcgAt10(idsOf(table.top([alpha, 1 - alpha], 10)), grades));
 }
 

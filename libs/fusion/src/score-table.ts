@@ -1,9 +1,12 @@
 import { type Scored, TopK } from '@tandem/contracts';
 
+/** A lead that rounding cannot turn into a tie. */
+const CLEAR_LEAD = 1e-9;
+
 /** Normalised lists side by side, so that many weightings can be tried cheaply. An absent score is 0. */
 export class ScoreTable {
-  private readonly ids: string[];
-  private readonly columns: Float64Array[];
+  private ids: string[];
+ private columns: Float64Array[];
 
   constructor(lists: readonly (readonly Scored[])[]) {
     const rows = new Map<string, number>();
@@ -14,6 +17,20 @@ export class ScoreTable {
       for (const { id, score } of list) column[rows.get(id)!] = score;
       return column;
     });
+  }
+
+  /** Drops the rows that `k` others beat in every list. No weights that are 0 or more can bring those into the best `k`. */
+  keepContenders(k: number): void {
+    const { columns } = this;
+    const kept: number[] = [];
+    for (let row = 0; row < this.ids.length; row++) {
+      let beaten = 0;
+      for (let i = 0; i < kept.length && beaten < k; i++)
+        if (columns.every((column) => column[kept[i]] > column[row] + CLEAR_LEAD)) beaten++;
+      if (beaten < k) kept.push(row);
+    }
+    this.ids = kept.map((row) => this.ids[row]);
+    this.columns = columns.map((column) => Float64Array.from(kept, (row) => column[row]));
   }
 
   /** The best `k` by the weighted sum of their scores. */

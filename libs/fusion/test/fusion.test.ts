@@ -103,6 +103,18 @@ test('the oracle finds an alpha that puts the relevant document first, and stati
   expect(fusion.fitAlpha([fusion.ALPHAS.map((alpha) => Number(alpha >= 0.2 && alpha <= 0.4))])).toBe(0.3);
 });
 
+test('dropping the rows that cannot contend changes no best three, whatever the weights', () => {
+  const scores = fc.array(fc.tuple(fc.nat(4), fc.nat(4)), { maxLength: 30, size: 'max' });
+  fc.assert(
+    fc.property(scores, fc.constantFrom(...fusion.ALPHAS), (pairs, alpha) => {
+      const lists = [0, 1].map((side) => pairs.map((pair, i) => ({ id: `d${i}`, score: pair[side] / 4 })));
+      const [whole, pruned] = [new fusion.ScoreTable(lists), new fusion.ScoreTable(lists)];
+      pruned.keepContenders(3);
+      expect(pruned.top([alpha, 1 - alpha], 3)).toEqual(whole.top([alpha, 1 - alpha], 3));
+    }),
+  );
+});
+
 test('fuse takes any number of lists, reads distances the right way round, and says what a method lacks', () => {
   const distances = { hits: list({ near: 0.1, far: 0.9 }), lowerIsBetter: true, range: [0, 1], min: 2 };
   for (const method of ['rrf', 'dbsf', 'dbsf-fixed', 'min-max', 'theoretical']) {

@@ -24,7 +24,7 @@ type Fuser = (retrieval: Retrieval) => Promise<Fusion[]>;
 async function alone(side: keyof Blend, lists: Promise<Scored[][]>): Promise<Fusion[]> {
   return (await lists).map((list) => ({
     blend: { [side]: { list, weight: 1 } },
-    raw: { [side]: { top: list, union: list } },
+    raw: { [side]: { top: list, union: list } }, ordered: list,
   }));
 }
 
@@ -34,6 +34,16 @@ async function blended(
   alpha?: number,
 ): Promise<Fusion[]> {
   return (await retrieval.candidates()).map((candidates) => ({ blend: blendOf(candidates), raw: candidates, alpha }));
+}
+
+/** For the fusions that read only each side's own list. Only an explanation then needs the scores of the other's. */
+async function blendedByTops(retrieval: Retrieval, blendOf: (candidates: Candidates) => Blend): Promise<Fusion[]> {
+  if (retrieval.options.explain) return blended(retrieval, blendOf);
+  const [dense, lexical] = await Promise.all([retrieval.denseTop(), retrieval.lexicalTop()]);
+  return dense.map((top, i) => {
+    const raw = { dense: { top, union: top }, lexical: { top: lexical[i], union: lexical[i] } };
+    return { blend: blendOf(raw), raw };
+  });
 }
 
 async function predicted(
@@ -73,8 +83,8 @@ export const FUSERS: Record<Method, Fuser> = {
     const { alpha = retrieval.spec.alpha, normalisation } = retrieval.options;
     return blended(retrieval, (candidates) => convex(candidates, alpha, normalisation), alpha);
   },
-  rrf: (retrieval) => blended(retrieval, rrf),
-  dbsf: (retrieval) => blended(retrieval, dbsf),
+  rrf: (retrieval) => blendedByTops(retrieval, rrf),
+  dbsf: (retrieval) => blendedByTops(retrieval, dbsf),
   'dbsf-fixed': (retrieval) => blended(retrieval, (candidates) => dbsfFixed(candidates, retrieval.spec.ranges)),
   'dbsf-plus': fuzzy,
   leser: (retrieval) => {

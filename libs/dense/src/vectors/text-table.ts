@@ -57,14 +57,17 @@ export class TextTable {
     this.free.push(entry);
   }
 
+  /** The entries that have a row's text, in any slot. */
+  usersOf(row: number): Iterable<number> {
+    const users = this.users[this.textOfRow[row]] ?? [];
+    return typeof users === 'number' ? [users] : users;
+  }
+
   /** The entries that have the text of one of the rows in one of the slots. */
   owners(rows: readonly number[], slots: readonly number[]): Set<number> {
     const owners = new Set<number>();
-    for (const text of new Set(rows.map((row) => this.textOfRow[row]))) {
-      const users = this.users[text] ?? [];
-      for (const entry of typeof users === 'number' ? [users] : users)
-        if (slots.some((slot) => this.texts[slot][entry] === text)) owners.add(entry);
-    }
+    for (const row of rows)
+      for (const entry of this.usersOf(row)) if (slots.some((slot) => this.texts[slot]?.[entry] === this.textOfRow[row])) owners.add(entry);
     return owners;
   }
 

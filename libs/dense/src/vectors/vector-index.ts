@@ -18,6 +18,11 @@ const TIGHT_FILTER = { share: 0.08, sample: 512 };
 /** How many rows the graph is asked for, for each hit, in each try. */
 const OVERSAMPLING = [1.5, 4, 16];
 
+function nextFrom(values: Float32Array, at: number, floor: number): number {
+  while (at < values.length && values[at] < floor) at++;
+  return at;
+}
+
 /** Cosine search over documents' texts. A text scores as its best chunk. */
 export class VectorIndex {
   /** With this, large searches are approximate. Rows that were added after it was built are scanned. */
@@ -147,15 +152,20 @@ export class VectorIndex {
     return this.exactTop(this.nominees(query, cosines, k, 2 * error, accepts), query, k);
   }
 
-  /** The entries whose estimated score is within `margin` of the `k`-th best estimate. */
+  /** The entries whose estimated score is within `margin` of the `k`-th best. None scores above its best row. */
   private nominees(query: DenseQuery, estimates: Float32Array, k: number, margin: number, accepts?: Accepts): number[] {
     const [kth, entries, scores] = [new KthBest(k), [] as number[], [] as number[]];
-    for (let entry = 0, { length } = this.table.ids; entry < length; entry++) {
-      const score = this.score(entry, query, estimates);
-      if (!(score >= kth.value - margin && this.passes(entry, accepts))) continue;
-      kth.offer(score);
-      entries.push(entry);
-      scores.push(score);
+    const seen = new Uint8Array(this.table.ids.length);
+    for (let row = 0; (row = nextFrom(estimates, row, kth.value - margin)) < estimates.length; row++) {
+      for (const entry of this.table.usersOf(row)) {
+        if (seen[entry]) continue;
+        seen[entry] = 1;
+        const score = this.score(entry, query, estimates);
+        if (!(score >= kth.value - margin && this.passes(entry, accepts))) continue;
+        kth.offer(score);
+        entries.push(entry);
+        scores.push(score);
+      }
     }
     return entries.filter((_, i) => scores[i] >= kth.value - margin);
   }
