@@ -1,6 +1,6 @@
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import {  cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { conda, folderWith } from '@tandem/testing';
@@ -61,7 +61,7 @@ function startNode(name: string, http: number, transport: number, seeds: number[
   // OpenSearch refuses to run as root.
   const nobody = process.getuid?.() === 0 ? Number(execFileSync('id', ['-u', 'nobody'])) : undefined;
   if (nobody) execFileSync('chown', ['-R', 'nobody', folder]);
-  
+
   const env = { ...JAVA, OPENSEARCH_PATH_CONF: join(folder, 'config'), OPENSEARCH_TMPDIR: folder };
   return spawn(join(HOME, 'bin/opensearch'), ['-q'], { env, uid: nobody, stdio: ['ignore', 'ignore', 'inherit'] });
 }

@@ -1,6 +1,6 @@
-import { logFailure, type SearchOptions, type SearchResult } from '@tandem/contracts';
+import { logFailure, type SearchOptions, type SearchResult, started } from '@tandem/contracts';
 import type { Engine } from '@tandem/engines';
-import { type OpenRelease, openRelease, type Parts, type Replica, type Searcher } from '@tandem/search';
+import { borrowEncoder, type OpenRelease, openRelease, type Parts, type Replica, type Searcher } from '@tandem/search';
 import { type Collection, sourceOf, type Store } from '@tandem/store';
 
 /** A release that is not live stays loaded for a while after its last use, for the next comparison or its promotion. */
@@ -43,12 +43,15 @@ export class LiveCollection {
     { id, seq, live, logDays }: Collection,
   ): Promise<LiveCollection> {
     const spec = await store.releases.spec(id, live);
-    const replica = await engine.open(sourceOf(store, id), spec.lexical, seq);
-    const collection = new LiveCollection(store, reranker, id, replica, {
-      ...(await openRelease(replica, store.artifacts, spec, reranker)),
-      number: live,
-      users: new Set(),
-    });
+    // The encoder's thread starts while this one reads the documents.
+    const loan = spec.encoder && started(borrowEncoder(store.artifacts, spec.encoder));
+    const collection = await engine
+      .open(sourceOf(store, id), spec.lexical, seq)
+      .then(async (replica) => {
+        const release = await openRelease(replica, store.artifacts, spec, reranker);
+        return new LiveCollection(store, reranker, id, replica, { ...release, number: live, users: new Set() });
+      })
+      .finally(async () => (await loan)?.giveBack());
     collection.isLogged = logDays !== null;
     return collection;
   }

@@ -80,13 +80,18 @@ export function positivesOf(grades: Grades): string[] {
   return [...grades].filter(([, grade]) => grade > 0).map(([id]) => id);
 }
 
-/** A document as of a sequence number. `document` is null once it is deleted. */
+/** A document as of a sequence number.  */
 export interface Change {
   id: string;
   seq: number;
-  document: Document | null;
+  /** The document as JSON, or null once it is deleted. */
+  body: string | null;
   /** The keys of `embeddedTexts`, which identify the document's vectors. */
   textKeys: string[];
+}
+
+export function documentIn(body: string): Document {
+  return JSON.parse(body) as Document;
 }
 
 export function fieldText(document: Document, field: string): string {

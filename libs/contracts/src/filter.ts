@@ -45,9 +45,20 @@ function schemaToDepth(depth: number): z.ZodType {
     }, 'give a field with eq, in, gt, gte, lt or lte, or else just one of and, or, not');
 }
 
+/** A filter as it is read: at most one of these is there. */
+export interface Joined {
+  and?: Filter[];
+  or?: Filter[];
+  not?: Filter;
+}
+
+export function clausesOf(filter: Filter): Filter[] {
+  const { and, or, not } = filter as Joined;
+  return and ?? or ?? (not ? [not] : []);
+}
+
 function clauseCount(filter: Filter): number {
-  const { and, or, not } = filter as { and?: Filter[]; or?: Filter[]; not?: Filter };
-  return (and ?? or ?? (not ? [not] : [])).reduce((count, inner) => count + clauseCount(inner), 1);
+  return clausesOf(filter).reduce((count, inner) => count + clauseCount(inner), 1);
 }
 
 export const filterSchema = (schemaToDepth(LIMITS.filterDepth) as z.ZodType<Filter, Filter>).refine(

@@ -55,7 +55,12 @@ test('any sequence of edits scores as a naive search of what is left', async () 
 test('attention weighs the fields by the query, and skips an empty or unsearched one', () => {
   const mixer = { bias: Float32Array.of(0, 0, 9), matrix: Float32Array.of(Math.log(3), 0, 0) };
   const index = new VectorIndex(1);
-  index.addVectors(segmentOf(['a', 'b'], [0.8, 0.4].map((cosine) => chunksOf([Float32Array.of(cosine)]))));
+  index.addVectors(
+    segmentOf(
+      ['a', 'b'],
+      [0.8, 0.4].map((cosine) => chunksOf([Float32Array.of(cosine)])),
+    ),
+  );
   index.set('d', ['', 'a', 'b', '']);
   const score = (query, searched = [true, true, true]) => {
     const aggregate = aggregatorFor('attention', searched, Float32Array.of(query), mixer);
@@ -71,10 +76,17 @@ test('the int8 scan finds exactly the best hundred, even among vectors that are 
   const alike = () => unit(randomVector(384).map((value, i) => 0.4 * value + common[i]));
   const [index, ids] = [new VectorIndex(384), Array.from({ length: 1500 }, (_, i) => `${i}`)];
   for (const part of [ids.slice(0, 700), ids.slice(700)]) {
-    index.addVectors(segmentOf(part, part.map(() => chunksOf([alike()]))));
+    index.addVectors(
+      segmentOf(
+        part,
+        part.map(() => chunksOf([alike()])),
+      ),
+    );
     for (const id of part) index.set(id, [id]);
     const queries = Array.from({ length: 10 }, () => queryOf(alike()));
-    expect(await index.topK(queries, 100)).toEqual(queries.map((query) => index.scores(query, ids).sort(byRank).slice(0, 100)));
+    expect(await index.topK(queries, 100)).toEqual(
+      queries.map((query) => index.scores(query, ids).sort(byRank).slice(0, 100)),
+    );
   }
 });
 
@@ -94,11 +106,12 @@ describe('with an approximate index', () => {
   const graph = NeighbourGraph.open(48);
   graph.append(segment.vectors.subarray(0, 5500 * 48));
   approximate.graph = NeighbourGraph.open(48, graph.save());
+
   const queries = Array.from({ length: 20 }, (_, i) => queryOf(near(i)));
 
   test.each([
     ['no filter', undefined],
-    ['a loose filter', (id) => id % 3 === 0],
+    ['a loose filter', { has: (id) => id % 3 === 0 }],
   ])('recall@100 is at least 0.98 with %s, newer vectors included', async (_, accepts) => {
     const nearest = vi.spyOn(approximate.graph, 'nearest');
     const [expected, actual] = [await exact.topK(queries, 100, accepts), await approximate.topK(queries, 100, accepts)];
@@ -109,7 +122,7 @@ describe('with an approximate index', () => {
   });
 
   test('a tight filter returns every document that passes it, however distant', async () => {
-    const [hits] = await approximate.topK([queries[0]], 100, (id) => id % 1200 === 7);
+    const [hits] = await approximate.topK([queries[0]], 100, { has: (id) => id % 1200 === 7 });
     expect(idsOf(hits).sort()).toEqual(['1207', '2407', '3607', '4807', '7']);
   });
 });

@@ -1,5 +1,5 @@
 // What both engines do alike, once the documents that are asked about are in an index in memory.
-import type { Scored } from '@tandem/contracts';
+import { byRank, type Scored } from '@tandem/contracts';
 import { aggregatorFor, type DenseQuery, type VectorIndex } from '@tandem/dense';
 import type { DenseIndex, DenseOptions, LexicalIndex, LexicalOptions } from '@tandem/search';
 import { locate, occurrences, type QueryTerm, type Scorer } from '@tandem/sparse';
@@ -8,6 +8,13 @@ import { locate, occurrences, type QueryTerm, type Scorer } from '@tandem/sparse
 export interface Reading {
   terms: QueryTerm[];
   scorer: Scorer;
+}
+
+export function bestMatches(scored: Scored[], k: number): Scored[] {
+  return scored
+    .filter(({ score }) => score > 0)
+    .sort(byRank)
+    .slice(0, k);
 }
 
 export function readings(

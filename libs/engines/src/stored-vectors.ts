@@ -1,7 +1,7 @@
-import { type Change, type CollectionSource, type EncoderSpec, isDamage, logger, messageOf } from '@tandem/contracts';
+import { type CollectionSource, type EncoderSpec, isDamage, logger, messageOf } from '@tandem/contracts';
 
 /** The keys of the texts that have vectors under an encoder, by slot. */
-export function slotKeys({ fieldVectors }: EncoderSpec, { textKeys }: Pick<Change, 'textKeys'>): string[] {
+export function slotKeys({ fieldVectors }: EncoderSpec, textKeys: string[]): string[] {
   return fieldVectors ? textKeys : textKeys.slice(0, 1);
 }
 

@@ -78,7 +78,7 @@ class Source {
   }
 
   get documents() {
-    return [...this.changes.values()].flatMap(({ document }) => document ?? []);
+    return [...this.changes.values()].flatMap(({ body }) => JSON.parse(body) ?? []);
   }
 
   edit(count) {
@@ -91,7 +91,7 @@ class Source {
         {},
         {
           price: pick([-2, -0.5, 0, 10, '9,5', '10', 'n/a']),
-          tags: pick([['a', 'c'], ['b'], []]),
+          tags: pick([['a', 'c'], ['b'], ['__proto__'], []]),
           'a.b*': pick([true, 'TRUE', 0]),
         },
       ]);
@@ -102,7 +102,12 @@ class Source {
         ...pick([{}, {}, { language: 'de' }]),
       };
       const textKeys = embeddedTexts(document, FIELDS).map(keyOf);
-      this.changes.set(id, { id, seq: this.seq, textKeys, document: this.random() < 0.2 ? null : document });
+      this.changes.set(id, {
+        id,
+        seq: this.seq,
+        textKeys,
+        body: this.random() < 0.2 ? null : JSON.stringify(document),
+      });
     }
   }
 
@@ -127,6 +132,9 @@ describe.each(ENGINES)('in %s', async (_, openSearchUrl) => {
   for (let round = 0; round < 7; round++) {
     source.edit(round < 6 ? 25 : 4);
     if (round % 2) await source.embed();
+    // One has filtered before, so it must keep up what it made for that.
+    for (const filter of round === 2 ? FILTERS : [])
+      await followers[0].replica.lexical.topK(['pump'], 1, { weighting: lexical, filter });
     await Promise.all(followers.slice(round % 3 === 1 ? 1 : 0).map(({ replica }) => replica.catchUp(source.seq)));
   }
   followers.push(await follow());

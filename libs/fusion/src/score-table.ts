@@ -6,7 +6,7 @@ const CLEAR_LEAD = 1e-9;
 /** Normalised lists side by side, so that many weightings can be tried cheaply. An absent score is 0. */
 export class ScoreTable {
   private ids: string[];
- private columns: Float64Array[];
+  private columns: Float64Array[];
 
   constructor(lists: readonly (readonly Scored[])[]) {
     const rows = new Map<string, number>();

@@ -1,10 +1,16 @@
-import type { Condition, Document, Filter, Scalar } from '@tandem/contracts';
+import { clausesOf, type Condition, type Document, type Filter, type Joined, type Scalar } from '@tandem/contracts';
+
+export const OWN_NAMES = ['id', 'language', 'group'] as const;
+
+/** The names under which a document may have values. */
+export function namesIn({ attributes = {}, fields }: Document): string[] {
+  return [...OWN_NAMES, ...Object.keys(attributes), ...Object.keys(fields)];
+}
 
 /** A document's values under a name. Tables lower the case of their headers, so that spelling is tried too. */
 export function valuesOf(document: Document, name: string): readonly Scalar[] {
-  const isOwn = name === 'id' || name === 'language' || name === 'group';
-  const value =
-    (isOwn ? document[name] : undefined) ?? lookUp(document, name) ?? lookUp(document, name.toLowerCase()) ?? [];
+  const own = OWN_NAMES.find((each) => each === name);
+  const value = (own && document[own]) ?? lookUp(document, name) ?? lookUp(document, name.toLowerCase()) ?? [];
   return Array.isArray(value) ? value : [value];
 }
 
@@ -50,13 +56,30 @@ function valueTests({ eq, in: among, gt, gte, lt, lte }: Condition): ((value: Sc
 }
 
 /** A condition holds if any one of the document's values passes all its tests, and never for a missing value. */
+export function valuesTest(condition: Condition): (values: readonly Scalar[]) => boolean {
+  const tests = valueTests(condition);
+  return (values) => values.some((value) => tests.every((test) => test(value)));
+}
+
+export function conditionsOf(filter: Filter): Condition[] {
+  return 'field' in filter && filter.field !== undefined ? [filter] : clausesOf(filter).flatMap(conditionsOf);
+}
+
+/** The filter as a test of anything that its conditions can be tested on. */
+export function combineConditions<T>(
+  filter: Filter,
+  testOf: (condition: Condition) => (item: T) => boolean,
+): (item: T) => boolean {
+  const { and, or, not } = filter as Joined;
+  const parts = clausesOf(filter).map((clause) => combineConditions(clause, testOf));
+  if (and) return (item) => parts.every((part) => part(item));
+  if (or) return (item) => parts.some((part) => part(item));
+  return not ? (item) => !parts[0](item) : testOf(filter as Condition);
+}
+
 export function compileFilter(filter: Filter): (document: Document) => boolean {
-  const { and, or, not } = filter as { and?: Filter[]; or?: Filter[]; not?: Filter };
-  const parts = (and ?? or ?? (not ? [not] : [])).map(compileFilter);
-  if (and) return (document) => parts.every((part) => part(document));
-  if (or) return (document) => parts.some((part) => part(document));
-  if (not) return (document) => !parts[0](document);
-  const tests = valueTests(filter as Condition);
-  return (document) =>
-    valuesOf(document, (filter as Condition).field).some((value) => tests.every((test) => test(value)));
+  return combineConditions(filter, (condition) => {
+    const test = valuesTest(condition);
+    return (document) => test(valuesOf(document, condition.field));
+  });
 }

@@ -24,7 +24,8 @@ type Fuser = (retrieval: Retrieval) => Promise<Fusion[]>;
 async function alone(side: keyof Blend, lists: Promise<Scored[][]>): Promise<Fusion[]> {
   return (await lists).map((list) => ({
     blend: { [side]: { list, weight: 1 } },
-    raw: { [side]: { top: list, union: list } }, ordered: list,
+    raw: { [side]: { top: list, union: list } },
+    ordered: list,
   }));
 }
 

@@ -31,7 +31,7 @@ export interface Parts {
 export interface RetrievalOptions extends RankingOptions {
   /** The queries are being scored or trained on, so judgment memory must leave them out. */
   isJudged?: boolean;
- explain?: boolean;
+  explain?: boolean;
 }
 
 export function requireFields(spec: ReleaseSpec, names: readonly string[]): void {

@@ -1,5 +1,4 @@
-import { aligned } from '@tandem/contracts';
-import { withRoom } from './with-room';
+import { loaded, withRoom } from './with-room';
 
 /**
  * Each document's words in order, as term numbers, without stop words and codes. Its fields follow one another, so
@@ -12,7 +11,7 @@ export class ForwardIndex {
   constructor(private words = new Uint32Array(1024)) {}
 
   static load(words: Uint32Array, documentLengths: Iterable<number>): ForwardIndex {
-    const index = new ForwardIndex(new Uint32Array(aligned(words)));
+    const index = new ForwardIndex(loaded(words));
     for (const length of documentLengths) index.starts.push((index.end += length));
     return index;
   }

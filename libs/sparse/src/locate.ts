@@ -26,7 +26,7 @@ export function locate(index: InvertedIndex, terms: readonly QueryTerm[], ids: r
   for (const { key, term, weight, position } of terms) {
     if (position === undefined || weight < leastWeight) continue;
     const known = sequence[position] ?? wordOfKey.get(key) ?? -1;
-if (known < 0 && words.length === MAX_WORDS) continue;
+    if (known < 0 && words.length === MAX_WORDS) continue;
     sequence[position] = known < 0 ? words.push({ term, weight }) - 1 : known;
     wordOfKey.set(key, sequence[position]);
   }

@@ -1,5 +1,5 @@
 import { aligned } from '@tandem/contracts';
-import { withRoom } from './with-room';
+import { loaded, withRoom } from './with-room';
 
 export interface StoredPostings {
   terms: string[];
@@ -43,7 +43,7 @@ export class Postings {
 
   static load({ terms, lengths, words }: StoredPostings): Postings {
     const postings = new Postings();
-    postings.words = new Uint32Array(aligned(words));
+    postings.words = loaded(words);
     new Uint32Array(aligned(lengths)).forEach((length, i) => {
       postings.register(terms[i], length);
       postings.end += length;

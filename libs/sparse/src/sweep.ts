@@ -59,7 +59,7 @@ export function sweep(
   offer: (id: string, score: number) => number,
 ): void {
   const { sums, risen } = WORK;
- let floor = LEAST_SCORE;
+  let floor = LEAST_SCORE;
   for (let start = 0, end; start < ids.length; start = end) {
     end = start + Math.min(WINDOW, start + FIRST_WINDOW);
     sums.fill(0);

@@ -63,7 +63,7 @@ export function forEachToken(text: string, onToken: OnToken): void {
   let codeStart = 0;
   let codeParts = 0;
   let lastEnd = -3;
-  for (let start, end = 0; (start = skip(text, end, STARTS, false)) < text.length; ) {
+  for (let start, end = 0; (start = skip(text, end, STARTS, false)) < text.length;) {
     if (roles[text.codePointAt(start)!] & IN_RUN) {
       end = skip(text, start, IN_RUN, true);
       cutIntoPairs(text.slice(start, end), start, onToken);

@@ -25,10 +25,10 @@ export function correct(word: string, language: Language, dictionary: Dictionary
       found.push({ term: language.prefix + language.stem(mended), edits: 1 });
   }
   for (const term of word.length >= ANY_EDIT_FROM ? dictionary.near(language.prefix + stem, reach) : []) {
-const edits = distance(stem, term.slice(language.prefix.length)).steps;
+    const edits = distance(stem, term.slice(language.prefix.length)).steps;
     if (edits <= reach) found.push({ term, edits });
   }
   const dfOf = (term: string): number => dictionary.df(term);
- const live = found.filter(({ term }) => dfOf(term) > 0);
+  const live = found.filter(({ term }) => dfOf(term) > 0);
   return live.sort((a, b) => a.edits - b.edits || dfOf(b.term) - dfOf(a.term) || (a.term < b.term ? -1 : 1))[0]?.term;
 }

@@ -64,7 +64,7 @@ test('concurrent writes each get a number of their own, and changes come back in
     documents: Array.from({ length: 4500 }, (_, i) => document(`e${i}`)),
   });
   const later = await changes(id, 11);
-  expect([later.length, later.find((change) => change.id === 'd3').document]).toEqual([
+  expect([later.length, later.find((change) => change.id === 'd3').body]).toEqual([
     numbers[3] === 12 ? 4501 : 4502,
     null,
   ]);
@@ -76,6 +76,7 @@ test('any text comes back as it was given', async () => {
     document(`'); DROP TABLE "Document"; --`, 'nul \0 half \ud800'),
     document('{a,"b"}\\', ''),
     document('NULL'),
+    document('line\nand\ttab \\u0000 🌱', 'line\nand\ttab'),
   ];
   await store.documents.write(id, { documents: odd });
   expect(await store.documents.page(id, { limit: 9 })).toEqual(expect.arrayContaining(odd));

@@ -16,6 +16,7 @@ const SEARCHES: [string, Partial<inferRouterInputs<AppRouter>['search']>, number
   ['a loose filter', { filter: { not: { field: 'id', eq: 'none' } } }],
   ['a tight filter', { filter: { field: 'title', eq: 'Oslo' } }, 30],
   ['a facet of unique values', { facets: ['id'] }, 30],
+  ['a facet of one value', { facets: ['language'] }, 30],
   ['highlights', { highlight: true }],
   ['explain', { explain: true }],
   ['20 hits reranked', { rerank: true }, 8],

@@ -10,7 +10,7 @@ import {
   started,
   TandemError,
 } from '@tandem/contracts';
-import { listCheckpointFolder } from '@tandem/dense';
+
 import { type ImportOptions, type ImportPlan, ImportReader, planImport } from '@tandem/formats';
 import { follow, pages } from '../client';
 import { note } from '../output';
@@ -35,6 +35,7 @@ async function modelSetting({ upload }: Session, model: string | undefined): Pro
     throw new TandemError('BAD_REQUEST', `The model "${model}" is neither a folder nor a Hugging Face id.`);
   }
   const files: CheckpointFiles = {};
+  const { listCheckpointFolder } = await import('@tandem/dense');
   for (const path of await listCheckpointFolder(model)) files[path] = await upload(await readFile(join(model, path)));
   return { name: basename(resolve(model)), files };
 }

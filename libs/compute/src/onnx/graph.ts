@@ -30,7 +30,7 @@ function attribute([name, value]: [string, Attributes[string]]): proto.onnx.IAtt
 
 function valueInfo(name: string, type: ElementType, shape: Dimensions): proto.onnx.IValueInfoProto {
   const dim = shape.map((length) => (typeof length === 'number' ? { dimValue: length } : { dimParam: length }));
-  
+
   return { name, type: { tensorType: { elemType: ELEMENT_TYPES[type], shape: { dim } } } };
 }
 
@@ -73,10 +73,10 @@ export class Graph {
   }
 
   toFloat(value: string): string {
- return this.node('Cast', [value], { to: DataType.FLOAT });
- }
+    return this.node('Cast', [value], { to: DataType.FLOAT });
+  }
 
- output(name: string, value: string, shape: Dimensions): void {
+  output(name: string, value: string, shape: Dimensions): void {
     this.nodes.push({ opType: 'Identity', input: [value], output: [name] });
     this.outputs.push(valueInfo(name, 'float32', shape));
   }

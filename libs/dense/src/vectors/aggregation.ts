@@ -35,6 +35,7 @@ export function aggregatorFor(
 ): Aggregator {
   if (kind === 'concat') return { slots: [0] };
   const fields = searched.flatMap((counts, f) => (counts ? f : []));
-  const weightOf = (f: number): number => (mixer ? Math.exp(mixer.bias[f] + dot(query, mixer.matrix, f * query.length)) : 1);
+  const weightOf = (f: number): number =>
+    mixer ? Math.exp(mixer.bias[f] + dot(query, mixer.matrix, f * query.length)) : 1;
   return { slots: fields.map((f) => f + 1), weights: kind === 'max' ? undefined : fields.map(weightOf) };
 }

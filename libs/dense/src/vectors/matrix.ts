@@ -12,7 +12,7 @@ export class Matrix {
   /** Adds the next rows, given end to end. */
   append(vectors: Float32Array): void {
     const { width, blocks } = this;
-    for (let start = 0; start < vectors.length; ) {
+    for (let start = 0; start < vectors.length;) {
       const used = this.rows % BLOCK_ROWS;
       if (used === 0) blocks.push(new Float32Array(BLOCK_ROWS * width));
       const part = vectors.subarray(start, start + (BLOCK_ROWS - used) * width);

@@ -67,7 +67,8 @@ export class TextTable {
   owners(rows: readonly number[], slots: readonly number[]): Set<number> {
     const owners = new Set<number>();
     for (const row of rows)
-      for (const entry of this.usersOf(row)) if (slots.some((slot) => this.texts[slot]?.[entry] === this.textOfRow[row])) owners.add(entry);
+      for (const entry of this.usersOf(row))
+        if (slots.some((slot) => this.texts[slot]?.[entry] === this.textOfRow[row])) owners.add(entry);
     return owners;
   }
 

@@ -11,10 +11,15 @@ export interface DenseQuery {
   aggregate: Aggregator;
 }
 
+/** The documents that pass a filter. */
+export interface Selection {
+  has: Accepts;
+  /** All of them, where they are so few that it is quickest to score each. */
+  few?: string[];
+}
+
 type Accepts = (id: string) => boolean;
 
-/** A filter that passes less than this share of a sample of the documents is searched exactly, without the graph. */
-const TIGHT_FILTER = { share: 0.08, sample: 512 };
 /** How many rows the graph is asked for, for each hit, in each try. */
 const OVERSAMPLING = [1.5, 4, 16];
 
@@ -53,9 +58,9 @@ export class VectorIndex {
   }
 
   /** The graph and the scan only nominate. Exact cosines decide. */
-  async topK(queries: readonly DenseQuery[], k: number, accepts?: Accepts): Promise<Scored[][]> {
-    const { ids } = this.table;
-    const few = accepts && this.isTight(accepts) ? [...ids.keys()].filter((entry) => this.passes(entry, accepts)) : null;
+  async topK(queries: readonly DenseQuery[], k: number, selection?: Selection): Promise<Scored[][]> {
+    const accepts = selection?.has;
+    const few = selection?.few?.flatMap((id) => this.table.entries.get(id) ?? []);
     const results: Scored[][] = [];
     for (const query of queries) {
       results.push(
@@ -110,7 +115,11 @@ export class VectorIndex {
   }
 
   /** NaN if none of the texts that count has a vector. */
-  private score(entry: number, { vector, aggregate: { slots, weights } }: DenseQuery, estimates?: Float32Array): number {
+  private score(
+    entry: number,
+    { vector, aggregate: { slots, weights } }: DenseQuery,
+    estimates?: Float32Array,
+  ): number {
     const { texts, rowCounts } = this.table;
     let score = weights ? 0 : -Infinity;
     let share = 0;
@@ -128,14 +137,6 @@ export class VectorIndex {
   private passes(entry: number, accepts?: Accepts): boolean {
     const id = this.table.ids[entry];
     return id !== undefined && (!accepts || accepts(id));
-  }
-
-  private isTight(accepts: Accepts): boolean {
-    const { length } = this.table.ids;
-    const sample = Math.min(length, TIGHT_FILTER.sample);
-    let passing = 0;
-    for (let i = 0; i < sample; i++) passing += Number(this.passes(Math.floor((i * length) / sample), accepts));
-    return passing < TIGHT_FILTER.share * sample;
   }
 
   private exactTop(entries: Iterable<number>, query: DenseQuery, k: number, accepts?: Accepts): Scored[] {

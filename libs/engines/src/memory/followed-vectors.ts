@@ -2,6 +2,7 @@ import { type Change, type CollectionSource, type EncoderSpec, inGroupsOf } from
 import { decodeSegment, NeighbourGraph, VectorIndex } from '@tandem/dense';
 
 import { readVectors, slotKeys } from '../stored-vectors';
+import type { HeldDocuments } from './held-documents';
 
 const SEGMENTS_READ_AT_ONCE = 16;
 
@@ -15,14 +16,14 @@ export class FollowedVectors {
     private readonly source: CollectionSource,
     private readonly encoder: EncoderSpec,
     width: number,
-    private readonly entries: () => Iterable<Change>,
+    private readonly documents: HeldDocuments,
   ) {
     this.index = this.withDocuments(width);
   }
 
-  apply(change: Change, index = this.index): void {
-    if (change.document) index.set(change.id, slotKeys(this.encoder, change));
-    else index.delete(change.id);
+  apply({ id, body, textKeys }: Change): void {
+    if (body) this.index.set(id, slotKeys(this.encoder, textKeys));
+    else this.index.delete(id);
   }
 
   /** A space that has been mended is loaded anew, while the old index goes on answering. */
@@ -55,7 +56,8 @@ export class FollowedVectors {
 
   private withDocuments(width: number): VectorIndex {
     const index = new VectorIndex(width);
-    for (const entry of this.entries()) this.apply(entry, index);
+    const { places, textKeys } = this.documents;
+    for (const [id, place] of places) index.set(id, slotKeys(this.encoder, textKeys[place]));
     return index;
   }
 }

@@ -1,21 +1,13 @@
-import type { Document, Filter } from '@tandem/contracts';
 import type { VectorIndex } from '@tandem/dense';
-import { compileFilter, type DenseIndex, type LexicalIndex, type LexicalOptions } from '@tandem/search';
+import type { DenseIndex, LexicalIndex, LexicalOptions } from '@tandem/search';
 import { type InvertedIndex, Scorer } from '@tandem/sparse';
-import { denseQuery, denseReadings, type Reading, readings } from '../readings';
-import { facetOf } from './facets';
-
-type DocumentOf = (id: string) => Document;
+import { bestMatches, denseQuery, denseReadings, type Reading, readings } from '../readings';
+import type { Columns } from './columns';
 
 /** Each weighting has impacts of its own, so only the latest few are kept. */
 const MAX_SCORERS = 3;
 
-function acceptor(filter: Filter | undefined, documentOf: DocumentOf): ((id: string) => boolean) | undefined {
-  const passes = filter && compileFilter(filter);
-  return passes && ((id) => passes(documentOf(id)));
-}
-
-export function memoryLexicalIndex(index: InvertedIndex, documentOf: DocumentOf): LexicalIndex {
+export function memoryLexicalIndex(index: InvertedIndex, columns: Columns): LexicalIndex {
   const scorers = new Map<string, Scorer>();
   let last: { weighting: LexicalOptions['weighting']; scorer: Scorer } | undefined;
   const prepare = (query: string, { weighting, typos }: LexicalOptions): Reading => {
@@ -30,31 +22,30 @@ export function memoryLexicalIndex(index: InvertedIndex, documentOf: DocumentOf)
   return {
     ...readings(prepare),
     async topK(queries, k, options) {
-      const accepts = acceptor(options.filter, documentOf);
+      const selection = await columns.select(options.filter);
       return queries.map((query) => {
         const { scorer, terms } = prepare(query, options);
-        return scorer.topK(terms, k, accepts);
+        if (!selection?.few) return scorer.topK(terms, k, selection?.has);
+        return bestMatches(scorer.scores(terms, selection.few), k);
       });
     },
     async facets(query, fields, size, options) {
+      const selection = await columns.select(options.filter);
       const { scorer, terms } = prepare(query, options);
-      const matches = scorer
-        .matches(terms)
-        .filter(acceptor(options.filter, documentOf) ?? (() => true))
-        .map(documentOf);
-      return { matched: matches.length, facets: fields.map((field) => facetOf(matches, field, size)) };
+      const matches = selection ? scorer.matches(terms).filter(selection.has) : scorer.matches(terms);
+      return { matched: matches.length, facets: await columns.facets(matches, fields, size) };
     },
   };
 }
 
-export function memoryDenseIndex(held: { index: VectorIndex }, fields: number, documentOf: DocumentOf): DenseIndex {
+export function memoryDenseIndex(held: { index: VectorIndex }, fields: number, columns: Columns): DenseIndex {
   return {
     ...denseReadings(fields, () => held.index),
-    topK: (vectors, k, options) =>
+    topK: async (vectors, k, options) =>
       held.index.topK(
         vectors.map((vector) => denseQuery(vector, options)),
         k,
-        acceptor(options.filter, documentOf),
+        await columns.select(options.filter),
       ),
   };
 }

@@ -1,21 +1,22 @@
-import { setImmediate as yieldToRequests } from 'node:timers/promises';
-import type { Change, CollectionSource, Document, EncoderSpec, LexicalSpec } from '@tandem/contracts';
-import { fieldNames, logFailure, logger } from '@tandem/contracts';
+import type { Change, CollectionSource, EncoderSpec, LexicalSpec } from '@tandem/contracts';
+import { documentIn, fieldNames, logFailure, logger } from '@tandem/contracts';
 import type { DocumentLookUp, Entry, LexicalIndex, Replica } from '@tandem/search';
 import { fieldsInUse, InvertedIndex } from '@tandem/sparse';
+import { Columns } from './columns';
 import { FollowedVectors } from './followed-vectors';
+import { HeldDocuments } from './held-documents';
 import { memoryDenseIndex, memoryLexicalIndex } from './indexes';
+import { inTurns } from './turns';
 
 /** The inverted index is saved again once this share of it would have to be replayed at a restart. */
 const RESAVE_SHARE = 0.2;
-/** A large write holds up the searches for no longer than this at a time. */
-const TURN_MS = 3;
 
 /** A collection in this process's memory. */
 export class MemoryReplica implements Replica {
   readonly lexical: LexicalIndex;
   private seq = 0;
-  private readonly held = new Map<string, Change>();
+  private readonly held = new HeldDocuments();
+  private readonly columns = new Columns(this.held);
   private readonly spaces = new Set<FollowedVectors>();
   private unsaved = 0;
 
@@ -24,7 +25,7 @@ export class MemoryReplica implements Replica {
     private readonly index: InvertedIndex,
     private readonly savedSeq: number,
   ) {
-    this.lexical = memoryLexicalIndex(index, this.documentOf);
+    this.lexical = memoryLexicalIndex(index, this.columns);
   }
 
   /** Starts from the saved inverted index. One that cannot be read is rebuilt, since it is only derived. */
@@ -44,35 +45,34 @@ export class MemoryReplica implements Replica {
   }
 
   get size(): number {
-    return this.held.size;
+    return this.held.places.size;
   }
 
   get fieldsInUse(): string[] {
     return fieldsInUse(this.index.fields, this.index.totals);
   }
 
-  private readonly documentOf = (id: string): Document => this.held.get(id)?.document as Document;
-
-  readonly documents: DocumentLookUp = async (ids) => ids.map(this.documentOf);
+  readonly documents: DocumentLookUp = async (ids) => ids.map((id) => this.held.at(this.held.places.get(id)));
 
   async ids(): Promise<string[]> {
-    return [...this.held.keys()];
+    return [...this.held.places.keys()];
   }
 
   async entries(ids: readonly string[]): Promise<Map<string, Entry>> {
     const entries = new Map<string, Entry>();
     for (const id of ids) {
-      const [change, ordinal] = [this.held.get(id), this.index.ordinals.get(id)];
-      if (!change || ordinal === undefined) continue;
+      const [place, ordinal] = [this.held.places.get(id), this.index.ordinals.get(id)];
+      if (place === undefined || ordinal === undefined) continue;
       const language = this.index.languageAt(ordinal).code;
-      entries.set(id, { document: change.document!, textKeys: change.textKeys, language });
+      entries.set(id, { document: this.held.at(place)!, textKeys: this.held.textKeys[place], language });
     }
     return entries;
   }
 
   async catchUp(seq: number): Promise<void> {
     if (seq > this.seq) {
-      for await (const changes of this.source.changesAfter(this.seq)) await this.applyInTurns(changes);
+      for await (const changes of this.source.changesAfter(this.seq))
+        await inTurns(changes, (change) => this.apply(change));
       this.seq = seq;
     }
     for (const space of this.spaces) await space.catchUp();
@@ -87,31 +87,21 @@ export class MemoryReplica implements Replica {
   }
 
   async followVectors(encoder: EncoderSpec, width: number): ReturnType<Replica['followVectors']> {
-    const space = new FollowedVectors(this.source, encoder, width, () => this.held.values());
+    const space = new FollowedVectors(this.source, encoder, width, this.held);
     await space.catchUp();
     this.spaces.add(space);
-    const index = memoryDenseIndex(space, this.index.fields.length, this.documentOf);
+    const index = memoryDenseIndex(space, this.index.fields.length, this.columns);
     return { index, close: () => this.spaces.delete(space) };
   }
 
-  private async applyInTurns(changes: Change[]): Promise<void> {
-    let endMs = performance.now() + TURN_MS;
-    for (const change of changes) {
-      this.apply(change);
-      if (performance.now() < endMs) continue;
-      await yieldToRequests();
-      endMs = performance.now() + TURN_MS;
-    }
-  }
-
   private apply(change: Change): void {
-    const { id, seq, document } = change;
-    if (document) this.held.set(id, change);
-    else this.held.delete(id);
+    const { id, seq, body } = change;
+    const place = this.held.apply(change);
+    if (place !== undefined) this.columns.follow(place);
     for (const space of this.spaces) space.apply(change);
     if (seq <= this.savedSeq) return;
     this.unsaved++;
-    if (document) this.index.set(document);
+    if (body) this.index.set(documentIn(body));
     else this.index.delete(id);
   }
 }

@@ -29,13 +29,15 @@ export function remoteDenseIndex(
   const shared = denseReadings(vectors.documents.fields.length, async (ids) => {
     const held = (latest = latest.version === vectors.version && latest.rows < MAX_HELD_ROWS ? latest : blank());
     const changes = await changesOf(ids);
-    const lacking = changes.flatMap((change) => slotKeys(encoder, change)).filter((key) => !held.keys.has(key));
+    const lacking = changes
+      .flatMap((change) => slotKeys(encoder, change.textKeys))
+      .filter((key) => !held.keys.has(key));
     for (const [key, segment] of await vectors.texts(lacking)) {
       held.keys.add(key);
       held.rows += segment.counts[0];
       held.index.addVectors(segment);
     }
-    for (const change of changes) held.index.set(change.id, slotKeys(encoder, change));
+    for (const change of changes) held.index.set(change.id, slotKeys(encoder, change.textKeys));
     return held.index;
   });
   return {

@@ -1,7 +1,6 @@
-import { byRank } from '@tandem/contracts';
 import type { LexicalIndex, LexicalOptions } from '@tandem/search';
 import { type QueryTerm, Scorer } from '@tandem/sparse';
-import { readings, type Reading } from '../readings';
+import { bestMatches, readings, type Reading } from '../readings';
 import { best, idsIn, type Json } from './cluster';
 import type { RemoteDictionary } from './dictionary';
 import type { RecentDocuments } from './recent-documents';
@@ -42,12 +41,7 @@ export function remoteLexicalIndex({ index }: StoredDocuments, current: () => Cu
       for (const query of queries)
         searches.push(best(size, keywordQuery((await read(query, options, [])).terms, options)));
       const lists = await shared.scores(queries, (await index.search(searches)).map(idsIn), options);
-      return lists.map((list) =>
-        list
-          .filter(({ score }) => score > 0)
-          .sort(byRank)
-          .slice(0, k),
-      );
+      return lists.map((list) => bestMatches(list, k));
     },
     async facets(text, fields, size, options) {
       const query = keywordQuery((await read(text, options, [])).terms, options);

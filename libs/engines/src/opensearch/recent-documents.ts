@@ -1,4 +1,4 @@
-import { sum } from '@tandem/contracts';
+import { documentIn } from '@tandem/contracts';
 import { InvertedIndex } from '@tandem/sparse';
 import type { StoredChange, StoredDocuments } from './stored-documents';
 
@@ -21,9 +21,9 @@ export class RecentDocuments {
   async get(ids: readonly string[], held = this.withRoom()): Promise<StoredChange[]> {
     for (const change of await this.stored.get([...new Set(ids)].filter((id) => !held.changes.has(id)))) {
       held.changes.set(change.id, change);
-      held.characters += sum(Object.values(change.document?.fields ?? {}).map(({ length }) => length));
+      held.characters += change.body?.length ?? 0;
     }
-    return ids.flatMap((id) => held.changes.get(id) ?? []).filter(({ document }) => document);
+    return ids.flatMap((id) => held.changes.get(id) ?? []).filter(({ body }) => body);
   }
 
   /** An index of at least those of the documents that exist. */
@@ -31,8 +31,8 @@ export class RecentDocuments {
     const held = this.withRoom();
     // Every stored document has its language, so the index's own is never used.
     const index = await (held.index ??= InvertedIndex.open(this.stored.fields, 'en'));
-    for (const { id, document, language } of await this.get(ids, held))
-      if (!index.ordinals.has(id)) index.set({ ...document!, language });
+    for (const { id, body, language } of await this.get(ids, held))
+      if (!index.ordinals.has(id)) index.set({ ...documentIn(body!), language });
     return index;
   }
 

@@ -1,5 +1,5 @@
 import type { Client } from '@opensearch-project/opensearch';
-import type { CollectionSource, EncoderSpec, LexicalSpec } from '@tandem/contracts';
+import { type CollectionSource, documentIn, type EncoderSpec, type LexicalSpec } from '@tandem/contracts';
 import type { DocumentLookUp, Entry, LexicalIndex, Replica } from '@tandem/search';
 import { fieldsInUse } from '@tandem/sparse';
 import { remoteDenseIndex } from './dense-index';
@@ -54,7 +54,13 @@ export class OpenSearchReplica implements Replica {
   }
 
   async entries(ids: readonly string[]): Promise<Map<string, Entry>> {
-    return new Map((await this.current.recent.get(ids)).map((change) => [change.id, change as Entry]));
+    const changes = await this.current.recent.get(ids);
+    return new Map(
+      changes.map(({ id, body, textKeys, language }) => [
+        id,
+        { document: documentIn(body!), textKeys, language: language! },
+      ]),
+    );
   }
 
   async catchUp(wanted: number): Promise<void> {

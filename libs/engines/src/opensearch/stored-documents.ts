@@ -1,16 +1,11 @@
 import type { Client } from '@opensearch-project/opensearch';
 import type { Change, Document, LexicalSpec } from '@tandem/contracts';
-import { fieldNames, fieldText } from '@tandem/contracts';
+import { documentIn, fieldNames, fieldText } from '@tandem/contracts';
 import { forEachToken, InvertedIndex, Language, type Totals } from '@tandem/sparse';
 import { type Json, keyOf, RemoteIndex } from './cluster';
 import { valueTokens } from './values';
 
 /** A deleted document stays, without a body, so that a process that is behind cannot bring it back. */
-interface Source extends Omit<Change, 'document'> {
-  body?: string;
-  language?: string;
-}
-
 export type StoredChange = Change & { language?: string };
 
 export const LIVE = { exists: { field: 'language' } };
@@ -65,19 +60,17 @@ export class StoredDocuments {
   async put(changes: readonly Change[]): Promise<void> {
     const analysed = await InvertedIndex.open(this.fields, this.lexical.language);
     await this.index.put(
-      changes.map(({ document, ...change }) => ({
+      changes.map((change) => ({
         key: keyOf(change.id),
         version: change.seq,
-        source: { ...change, ...(document && this.sourceOf(document, analysed)) },
+        source: { ...change, ...(change.body && this.sourceOf(documentIn(change.body), analysed)) },
       })),
     );
   }
 
   /** Leaves out the ids that were never stored. */
   async get(ids: readonly string[]): Promise<StoredChange[]> {
-    return (await this.index.get<Source>(ids.map(keyOf)))
-      .filter((source) => source !== undefined)
-      .map(({ body = 'null', ...change }) => ({ ...change, document: JSON.parse(body) as Document | null }));
+    return (await this.index.get<StoredChange>(ids.map(keyOf))).filter((change) => change !== undefined);
   }
 
   async totals(): Promise<Map<Language, Totals>> {
@@ -97,7 +90,7 @@ export class StoredDocuments {
     analysed.set(document);
     const ordinal = analysed.ordinals.get(document.id)!;
     const language = analysed.languageAt(ordinal);
-    const source: Json = { body: JSON.stringify(document), language: language.code, values: valueTokens(document) };
+    const source: Json = { language: language.code, values: valueTokens(document) };
     const terms = analysed.lengthsAt(ordinal).flatMap((length, f) => {
       const [text, tokens] = [fieldText(document, this.fields[f]), [] as string[]];
       forEachToken(text, (kind, start, end) => tokens.push(termToken(language.term(kind, text.slice(start, end)).key)));

@@ -1,11 +1,10 @@
 // A filter's own type decides how a value is read. So each value is indexed as text, and as a number or truth value
 // where it can be one, all as tokens of one keyword field. Users' names never become fields of the mapping.
 import { hash } from 'node:crypto';
-import type { Condition, Document, Facet, Filter, Scalar } from '@tandem/contracts';
-import { compileFilter, readAs, valuesOf } from '@tandem/search';
+import type { Condition, Document, Facet, Filter, Joined, Scalar } from '@tandem/contracts';
+import { namesIn, OWN_NAMES, readAs, valuesOf, valuesTest } from '@tandem/search';
 import type { Json } from './cluster';
 
-const OWN_NAMES = ['id', 'language', 'group'];
 const TYPES = ['string', 'number', 'boolean'];
 /** Longer text is compared by this much of its start, and a hash of the whole. */
 const MAX_CHARACTERS = 1000;
@@ -30,7 +29,7 @@ function tokenOf(name: string, value: Scalar): string {
 }
 
 export function valueTokens(document: Document): string[] {
-  const names = new Set([...OWN_NAMES, ...Object.keys(document.attributes ?? {}), ...Object.keys(document.fields)]);
+  const names = new Set(namesIn(document));
   return [...names].flatMap((name) =>
     valuesOf(document, name).flatMap((value) => [
       digest(name),
@@ -44,7 +43,7 @@ export function valueTokens(document: Document): string[] {
 /** The name as it was given, and then as a table would have lowered it. */
 function spellings(name: string): string[] {
   const lower = name.toLowerCase();
-  return lower === name || OWN_NAMES.includes(lower) ? [name] : [name, lower];
+  return lower === name || OWN_NAMES.some((own) => own === lower) ? [name] : [name, lower];
 }
 
 function has(name: string): Json {
@@ -54,8 +53,8 @@ function has(name: string): Json {
 function conditionQuery(name: string, condition: Condition): Json {
   const { eq, in: among = eq === undefined ? undefined : [eq] } = condition;
   if (among) {
-    const passes = compileFilter({ ...condition, field: 'value' });
-    const allowed = among.filter((value) => passes({ id: '', fields: {}, attributes: { value } }));
+    const passes = valuesTest(condition);
+    const allowed = among.filter((value) => passes([value]));
     return { terms: { values: allowed.map((value) => tokenOf(name, value)) } };
   }
   const ranges = ['string', 'number'].flatMap((type) => {
@@ -82,7 +81,7 @@ function anyOf(should: Json[]): Json {
 }
 
 export function filterQuery(filter: Filter): Json {
-  const { and, or, not } = filter as { and?: Filter[]; or?: Filter[]; not?: Filter };
+  const { and, or, not } = filter as Joined;
   if (and) return { bool: { filter: and.map(filterQuery) } };
   if (or) return anyOf(or.map(filterQuery));
   if (not) return { bool: { must_not: filterQuery(not) } };

@@ -1,6 +1,6 @@
 import type { Client } from '@opensearch-project/opensearch';
 import type { Change, CollectionSource, EncoderSpec } from '@tandem/contracts';
-import { inGroupsOf } from '@tandem/contracts';
+import { documentIn, inGroupsOf } from '@tandem/contracts';
 import { decodeSegment, encodeSegment, textsOf, type VectorSegment } from '@tandem/dense';
 import { readVectors, slotKeys } from '../stored-vectors';
 import { type Json, keyOf, RemoteIndex } from './cluster';
@@ -108,11 +108,11 @@ export class RemoteVectors {
 
   private async putDocuments(all: readonly Change[]): Promise<void> {
     for (const changes of inGroupsOf(DOCUMENTS_PER_PUT, all)) {
-      const keysOf = (change: Change): string[] => (change.document ? slotKeys(this.encoder, change) : []);
+      const keysOf = (change: Change): string[] => (change.body ? slotKeys(this.encoder, change.textKeys) : []);
       const texts = await this.texts(changes.flatMap(keysOf));
       await this.index.put(
         changes.map((change) => {
-          const { id, seq, document } = change;
+          const { id, seq, body } = change;
           const keys = keysOf(change);
           const slots = keys.flatMap((key, slot) =>
             texts.has(key) ? [[`slot${slot}`, this.chunksOf(texts.get(key)!)]] : [],
@@ -121,7 +121,7 @@ export class RemoteVectors {
           const source = {
             id,
             awaited,
-            values: document && valueTokens(document),
+            values: body && valueTokens(documentIn(body)),
             ...Object.fromEntries(slots),
           } as Json;
           return { key: keyOf(id), version: seq * VERSIONS_PER_WRITE + slots.length, source };

@@ -1,0 +1,48 @@
+import { type Change, type Document, documentIn } from '@tandem/contracts';
+
+const SLAB_BYTES = 2 ** 16;
+
+/**
+ * A collection's documents, each in a numbered place. They are kept as JSON outside the JavaScript heap, and parsed when
+ * asked for. That loads several times as fast, and neither Node's heap limit nor its collector sees the text.
+ */
+export class HeldDocuments {
+  readonly places = new Map<string, number>();
+  /** By place. A free place has no id. */
+  readonly ids: (string | undefined)[] = [];
+  readonly textKeys: string[][] = [];
+  private readonly bodies: (Buffer | undefined)[] = [];
+  private readonly free: number[] = [];
+  private slab = Buffer.alloc(0);
+  private used = 0;
+
+  /** Returns the place that has changed, if any has. */
+  apply({ id, body, textKeys }: Change): number | undefined {
+    let place = this.places.get(id);
+    if (body === null) {
+      if (place === undefined) return undefined;
+      this.places.delete(id);
+      this.free.push(place);
+      this.ids[place] = this.bodies[place] = undefined;
+      return place;
+    }
+    if (place === undefined) this.places.set(id, (place = this.free.pop() ?? this.ids.length));
+    this.ids[place] = id;
+    this.textKeys[place] = textKeys;
+    this.bodies[place] = this.stored(body);
+    return place;
+  }
+
+  at(place: number | undefined): Document | undefined {
+    const body = place === undefined ? undefined : this.bodies[place];
+    return body && documentIn(body.toString());
+  }
+
+  /** A slab is freed with the last of its documents. */
+  private stored(body: string): Buffer {
+    const length = Buffer.byteLength(body);
+    if (length > SLAB_BYTES / 8) return Buffer.from(body);
+    if (this.used + length > this.slab.length) [this.slab, this.used] = [Buffer.allocUnsafeSlow(SLAB_BYTES), 0];
+    return this.slab.subarray(this.used, (this.used += this.slab.write(body, this.used)));
+  }
+}
