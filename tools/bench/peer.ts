@@ -5,6 +5,9 @@ import { join } from 'node:path';
 
 const PEERS = 'tools/bench/peers';
 
+// LanceDB would otherwise spend time on two warnings for each query.
+process.env.LANCEDB_LOG = 'error';
+
 export const scratch = mkdtempSync(join(tmpdir(), 'tandem-bench-'));
 process.on('exit', () => rmSync(scratch, { recursive: true }));
 

@@ -81,7 +81,10 @@ export class Catalog {
     await Promise.all(
       loaded.map(async ([name, collection]) => {
         if (this.loaded.get(name) !== collection) return;
-        await (existing.has(collection.id) ? collection.sync() : this.drop(name));
+        await (existing.has(collection.id) ? collection.sync() : this.drop(name)).catch(async (error: unknown) => {
+          // One that was deleted meanwhile is dropped in the next round.
+          if ((await this.store.collections.find(name))?.id === collection.id) throw error;
+        });
       }),
     );
   }

@@ -134,7 +134,7 @@ describe.each(ENGINES)('in %s', async (_, openSearchUrl) => {
     if (round % 2) await source.embed();
     // One has filtered before, so it must keep up what it made for that.
     for (const filter of round === 2 ? FILTERS : [])
-      await followers[0].replica.lexical.topK(['pump'], 1, { weighting: lexical, filter });
+      await followers[0].replica.lexical.topK(['pump'], 1, { weighting: lexical, typos: true, filter });
     await Promise.all(followers.slice(round % 3 === 1 ? 1 : 0).map(({ replica }) => replica.catchUp(source.seq)));
   }
   followers.push(await follow());

@@ -41,7 +41,7 @@ export class Imports {
     return (await this.database.import.create({ data: {} })).id;
   }
 
-  async append(importId: string, { documents, ...others }: Batch): Promise<void> {
+  async append(importId: string, { documents = [], ...others }: Partial<Batch>): Promise<void> {
     const added = await this.database.$executeRaw`
       INSERT INTO "ImportBatch" ("importId", body, documents)
       SELECT id, ${JSON.stringify(others)}, ${jsonLines(documents)} FROM "Import" WHERE id = ${importId}`;
