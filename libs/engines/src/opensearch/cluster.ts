@@ -135,7 +135,7 @@ export class RemoteIndex<Progress extends object> {
       settings: { 'index.auto_expand_replicas': '0-1', ...settings },
       mappings: { dynamic: false, ...mappings },
     };
-    await this.client.indices.create({ index: `${this.name}.1`, body: body as never }).catch((error: unknown) => {
+    await this.client.indices.create({ index: `${this.name}.1`, body }).catch((error: unknown) => {
       if (!(error instanceof errors.ResponseError && error.message.includes('resource_already_exists')))
         throw failure(error);
     });
