@@ -1,5 +1,5 @@
 // The child process that BullMQ runs jobs in.
-import { getPriority, setPriority } from 'node:os';
+import { constants, getPriority, setPriority } from 'node:os';
 import { type Services, TandemError } from '@tandem/contracts';
 import { type JobData, type JobName, Jobs } from '@tandem/jobs';
 import { openStore } from '@tandem/store';
@@ -13,7 +13,7 @@ const IDLE_EXIT_MS = 60_000;
 /** A server on the same machine gets the cores first. */
 const NICENESS = 10;
 
-setPriority(Math.max(NICENESS, getPriority()));
+setPriority(Math.min(constants.priority.PRIORITY_LOW, getPriority() + NICENESS));
 process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
 
 const services = JSON.parse(process.env.TANDEM_SERVICES!) as Services;
