@@ -11,7 +11,7 @@ if (!process.env.TANDEM_IS_INSTALLING) {
     !existsSync('node_modules/vite') ||
     modifiedMs('node_modules/.package-lock.json') < modifiedMs('package-lock.json')
   ) {
-    // A global install from git hands its own settings down to this one.
+    // The npm command that runs this hands its own settings down.
     const env = { ...process.env, TANDEM_IS_INSTALLING: '1', npm_config_global: 'false', npm_config_dry_run: 'false' };
     execSync('npm ci --include=dev --location=project', { env, stdio: ['ignore', 2, 2] });
   }
