@@ -14,7 +14,10 @@ const IDLE_EXIT_MS = 60_000;
 const NICENESS = 10;
 
 setPriority(Math.min(constants.priority.PRIORITY_LOW, getPriority() + NICENESS));
-process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
+const die = (): boolean => process.kill(process.pid, 'SIGKILL');
+process.on('disconnect', die);
+// The trainer may have been killed while this file was loading.
+if (!process.connected) die();
 
 const services = JSON.parse(process.env.TANDEM_SERVICES!) as Services;
 const store = await openStore(services);
