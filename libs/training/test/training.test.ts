@@ -193,9 +193,8 @@ test('attention learns which field each kind of query needs, which fixed weights
   const wins = async (kind) => {
     const mixer = await fitFieldMixer(device, examples, 3, kind);
     return examples.filter(({ vector, candidates }) => {
-      const [right, wrong] = candidates.map(({ cosines }) =>
-        aggregatorFor(kind, [true, true, true], vector, mixer).score((slot) => cosines[slot - 1]),
-      );
+      const { weights } = aggregatorFor(kind, [true, true, false], vector, mixer);
+      const [right, wrong] = candidates.map(({ cosines }) => weights[0] * cosines[0] + weights[1] * cosines[1]);
       return right > wrong;
     }).length;
   };
