@@ -1,5 +1,4 @@
-import type { JudgedQuery } from '@tandem/contracts';
-import { queryKey } from '@tandem/evaluation';
+import { type JudgedQuery, queryKey } from '@tandem/contracts';
 import type { OpenQuery } from '@tandem/search';
 import type { Store } from '@tandem/store';
 

@@ -1,5 +1,4 @@
-import { logFailure, repeat } from '@tandem/contracts';
-import { queryKey } from '@tandem/evaluation';
+import { logFailure, queryKey, repeat } from '@tandem/contracts';
 import type { LogEntry, Store } from '@tandem/store';
 
 const FLUSH_MS = 1000;

@@ -1,6 +1,13 @@
 import { seededRandom, shuffled } from '@tandem/compute';
-import { type DataVersion, embeddedText, fieldNames, fieldText, inGroupsOf, TandemError } from '@tandem/contracts';
-import { queryKey } from '@tandem/evaluation';
+import {
+  type DataVersion,
+  embeddedText,
+  fieldNames,
+  fieldText,
+  inGroupsOf,
+  queryKey,
+  TandemError,
+} from '@tandem/contracts';
 import { complete } from '@tandem/store';
 import { type CorpusQuery, corpusQueries, questionPrompt } from '@tandem/training';
 import type { RunContext, RunQuery } from './run-context';

@@ -1,6 +1,5 @@
-import { inGroupsOf, positivesOf } from '@tandem/contracts';
+import { inGroupsOf, positivesOf, queryKey } from '@tandem/contracts';
 import type { Checkpoint, Tokens } from '@tandem/dense';
-import { queryKey } from '@tandem/evaluation';
 import { identitiesIn } from '@tandem/search';
 import type { Example, Passage } from '@tandem/training';
 import type { RunContext, RunQuery } from './run-context';

@@ -21,3 +21,5 @@ export * from './duration';
 export * from './filter-text';
 export * from './logger';
 export * from './promises';
+export * from './query-key';
+export * from './turns';

@@ -1,6 +1,5 @@
-import { maxBy, mean, type Method, type Query, type Selection } from '@tandem/contracts';
+import { maxBy, mean, type Method, type Query, queryKey, type Selection, wordsKey } from '@tandem/contracts';
 import { compare } from './significance';
-import { queryKey } from './splits';
 
 const FOLDS = 4;
 /** One fold of this many queries is enough to choose on. */
@@ -11,7 +10,7 @@ export type HeldOutScores = (number | null)[];
 
 /** The folds to hold out in turn: all of them, unless the queries are many. Copies of a query stay together. */
 export function foldsOf<T extends Query>(queries: readonly T[]): { fitted: T[]; held: T[] }[] {
-  const lots = queries.map(({ text }) => parseInt(queryKey(text).slice(-4), 16) % FOLDS);
+  const lots = queries.map(({ text }) => parseInt(wordsKey(queryKey(text)).slice(-4), 16) % FOLDS);
   const folds = Array.from({ length: FOLDS }, (_, fold) => ({
     fitted: queries.filter((_, i) => lots[i] !== fold),
     held: queries.filter((_, i) => lots[i] === fold),

@@ -1,22 +1,11 @@
-import { createHash } from 'node:crypto';
-import type { Query, Split } from '@tandem/contracts';
+import { type Query, queryKey, type Split, wordsKey } from '@tandem/contracts';
 
 const MADE_SPLIT_SHARE = 0.15;
 const FUSION_SHARE = 0.2;
 
-/** The same for queries that differ only in case, spacing or punctuation. */
-export function queryKey(text: string): string {
-  const words =
-    text
-      .normalize('NFKC')
-      .toLowerCase()
-      .match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-  return createHash('sha256').update(words.join(' ')).digest('hex').slice(0, 16);
-}
-
 /** Two independent numbers from 0 to 1 that a query keeps for good, whatever else is in the collection. */
 function lots(text: string): { split: number; role: number } {
-  const key = queryKey(text);
+  const key = wordsKey(queryKey(text));
   return { split: parseInt(key.slice(0, 8), 16) / 2 ** 32, role: parseInt(key.slice(8), 16) / 2 ** 32 };
 }
 

@@ -1,5 +1,5 @@
-import { type JudgedQuery, type RunSettings, TandemError } from '@tandem/contracts';
-import { assignRoles, queryKey, type Roles } from './splits';
+import { type JudgedQuery, queryKey, type RunSettings, TandemError } from '@tandem/contracts';
+import { assignRoles, type Roles } from './splits';
 
 /**
  * The roles of a collection's judged queries. Where they are too few to train on, or `labels` says not to, `encoder` and

@@ -1,14 +1,6 @@
 import { readFileSync } from 'node:fs';
-import {
-  assignRoles,
-  compare,
-  evaluateRun,
-  meanMetrics,
-  metric,
-  queryKey,
-  splitQueries,
-  tuningRoles,
-} from '@tandem/evaluation';
+import { queryKey } from '@tandem/contracts';
+import { assignRoles, compare, evaluateRun, meanMetrics, metric, splitQueries, tuningRoles } from '@tandem/evaluation';
 import { readQrels, readRun } from '@tandem/formats';
 import { dataFolder } from '@tandem/testing';
 import fc from 'fast-check';

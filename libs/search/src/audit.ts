@@ -1,5 +1,5 @@
-import { idsOf, type JudgedQuery, type Suspect, TopK } from '@tandem/contracts';
-import { ndcgAt10, queryKey } from '@tandem/evaluation';
+import { idsOf, type JudgedQuery, queryKey, type Suspect, TopK } from '@tandem/contracts';
+import { ndcgAt10 } from '@tandem/evaluation';
 import { JudgmentMemory } from '@tandem/fusion';
 import { judgedBatches, rankJudged } from './evaluate';
 import type { Searcher } from './searcher';

@@ -1,5 +1,4 @@
-import { fieldNames, idsOf, mean, type ReleaseSpec, type Scored, sum } from '@tandem/contracts';
-import { queryKey } from '@tandem/evaluation';
+import { fieldNames, idsOf, mean, queryKey, type ReleaseSpec, type Scored, sum } from '@tandem/contracts';
 import type { Blend, Candidates, FeatureSources, Recalls, Recollection } from '@tandem/fusion';
 import { convex, DENSE_MEMORY_FEATURES, MEMORY_FEATURES, rankBlend } from '@tandem/fusion';
 import { sideFeatureNames, sideFeatures, wordFeatureNames, wordFeatures } from '@tandem/fusion';

@@ -1,6 +1,6 @@
 import { seededRandom } from '@tandem/compute';
-import { byRank, idsOf, learnedQueries, mean, positivesOf, putJson, sampleOf } from '@tandem/contracts';
-import { crossValidate, type HeldOutScores, ndcgAt10, queryKey } from '@tandem/evaluation';
+import { byRank, idsOf, learnedQueries, mean, positivesOf, putJson, queryKey, sampleOf } from '@tandem/contracts';
+import { crossValidate, type HeldOutScores, ndcgAt10 } from '@tandem/evaluation';
 import { encodeRanker, type FeatureSources, JudgmentMemory, type Network, type Recalls } from '@tandem/fusion';
 import { recallsOf, type Remembered, scoreRow, WordRecall } from '@tandem/fusion';
 import { featureNames, rankerInput, type Searcher, type Unlearned } from '@tandem/search';

@@ -1,9 +1,8 @@
-import type { Facet, Filter } from '@tandem/contracts';
+import { type Facet, type Filter, inTurns } from '@tandem/contracts';
 import type { Selection } from '@tandem/dense';
 import { combineConditions, conditionsOf, namesIn, valuesOf, valuesTest } from '@tandem/search';
 import { Column } from './column';
 import type { HeldDocuments } from './held-documents';
-import { inTurns } from './turns';
 
 const MAX_COLUMNS = 64;
 /** A filter that passes less than this share of a sample has its documents listed. */

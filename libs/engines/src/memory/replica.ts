@@ -1,12 +1,11 @@
 import type { Change, CollectionSource, EncoderSpec, LexicalSpec } from '@tandem/contracts';
-import { documentIn, fieldNames, logFailure, logger } from '@tandem/contracts';
+import { documentIn, fieldNames, inTurns, logFailure, logger } from '@tandem/contracts';
 import type { DocumentLookUp, Entry, LexicalIndex, Replica } from '@tandem/search';
 import { fieldsInUse, InvertedIndex } from '@tandem/sparse';
 import { Columns } from './columns';
 import { FollowedVectors } from './followed-vectors';
 import { HeldDocuments } from './held-documents';
 import { memoryDenseIndex, memoryLexicalIndex } from './indexes';
-import { inTurns } from './turns';
 
 /** The inverted index is saved again once this share of it would have to be replayed at a restart. */
 const RESAVE_SHARE = 0.2;
