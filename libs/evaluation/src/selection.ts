@@ -1,5 +1,6 @@
-import { maxBy, mean, type Method, type Query, queryKey, type Selection, wordsKey } from '@tandem/contracts';
+import { maxBy, mean, type Method, type Query, type Selection } from '@tandem/contracts';
 import { compare } from './significance';
+import { seenKey } from './splits';
 
 const FOLDS = 4;
 /** One fold of this many queries is enough to choose on. */
@@ -10,7 +11,7 @@ export type HeldOutScores = (number | null)[];
 
 /** The folds to hold out in turn: all of them, unless the queries are many. Copies of a query stay together. */
 export function foldsOf<T extends Query>(queries: readonly T[]): { fitted: T[]; held: T[] }[] {
-  const lots = queries.map(({ text }) => parseInt(wordsKey(queryKey(text)).slice(-4), 16) % FOLDS);
+  const lots = queries.map((query) => parseInt(seenKey(query).slice(-4), 16) % FOLDS);
   const folds = Array.from({ length: FOLDS }, (_, fold) => ({
     fitted: queries.filter((_, i) => lots[i] !== fold),
     held: queries.filter((_, i) => lots[i] === fold),
@@ -21,11 +22,11 @@ export function foldsOf<T extends Query>(queries: readonly T[]): { fitted: T[]; 
 /** `fit` learns from some queries, and returns how to score another. */
 export async function crossValidate<T extends Query>(
   queries: readonly T[],
-  fit: (fitted: T[]) => Promise<(query: T) => number>,
+  fit: (fitted: T[], fold: number) => Promise<(query: T) => number>,
 ): Promise<HeldOutScores> {
   const scores = new Map<T, number>();
-  for (const { fitted, held } of foldsOf(queries)) {
-    const score = await fit(fitted);
+  for (const [fold, { fitted, held }] of foldsOf(queries).entries()) {
+    const score = await fit(fitted, fold);
     for (const query of held) scores.set(query, score(query));
   }
   return queries.map((query) => scores.get(query) ?? null);

@@ -1,5 +1,5 @@
-import { type JudgedQuery, queryKey, type RunSettings, TandemError } from '@tandem/contracts';
-import { assignRoles, type Roles } from './splits';
+import { type JudgedQuery, type RunSettings, TandemError } from '@tandem/contracts';
+import { assignRoles, type Roles, seenKey } from './splits';
 
 /**
  * The roles of a collection's judged queries. Where they are too few to train on, or `labels` says not to, `encoder` and
@@ -17,9 +17,7 @@ export function tuningRoles(
   const isEnough = useful('encoder') >= 2 && useful('fusion') >= 1 && useful('dev') >= 1;
   if (isEnough && (labels === 'auto' || labels === 'judged')) return roles;
   if (hasEncoder && labels !== 'judged') {
-    const spare = isEnough
-      ? []
-      : [...roles.encoder, ...roles.fusion].filter(({ text }) => !learned.has(queryKey(text)));
+    const spare = isEnough ? [] : [...roles.encoder, ...roles.fusion].filter((query) => !learned.has(seenKey(query)));
     return { encoder: [], fusion: [], dev: [...roles.dev, ...spare], test: roles.test };
   }
 

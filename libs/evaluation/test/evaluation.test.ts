@@ -1,6 +1,14 @@
 import { readFileSync } from 'node:fs';
-import { queryKey } from '@tandem/contracts';
-import { assignRoles, compare, evaluateRun, meanMetrics, metric, splitQueries, tuningRoles } from '@tandem/evaluation';
+import {
+  assignRoles,
+  compare,
+  evaluateRun,
+  meanMetrics,
+  metric,
+  seenKey,
+  splitQueries,
+  tuningRoles,
+} from '@tandem/evaluation';
 import { readQrels, readRun } from '@tandem/formats';
 import { dataFolder } from '@tandem/testing';
 import fc from 'fast-check';
@@ -71,13 +79,39 @@ describe('splits', () => {
     expect(splitQueries(given).dev.length).toBeGreaterThan(200);
   });
 
+  test('keep every other query in its place when a few are marked dev or test', () => {
+    const marks = fc.dictionary(fc.nat(499).map(String), fc.constantFrom('dev', 'test'), { minKeys: 1, maxKeys: 10 });
+    fc.assert(
+      fc.property(marks, fc.constantFrom(undefined, 'train'), (marked, usual) => {
+        const plain = queries.slice(0, 500).map((query) => ({ ...query, split: usual }));
+        const others = (splits) =>
+          Object.values(splits).map((split) => split.filter(({ id }) => !marked[id.slice(1)]).map(({ id }) => id));
+        const after = splitQueries(plain.map((query, i) => ({ ...query, split: marked[i] ?? usual })));
+        expect(others(after)).toEqual(others(splitQueries(plain)));
+        for (const [i, split] of Object.entries(marked)) expect(after[split].map(({ id }) => id)).toContain(`q${i}`);
+      }),
+      { numRuns: 20 },
+    );
+  });
+
+  test('never report on a query that was learned from, whether it is drawn or marked', () => {
+    const [drawn] = splitQueries(queries).test;
+    const marked = { ...splitQueries(queries).train[0], split: 'test' };
+    const all = queries.map((query) => (query.id === marked.id ? marked : query));
+    const { train, test } = splitQueries(all, new Set([drawn, marked].map(seenKey)));
+    expect([drawn, marked].map((query) => [train.includes(query), test.includes(query)])).toEqual([
+      [true, false],
+      [false, false],
+    ]);
+  });
+
   test('never train on a held-out query under another spelling, nor judge on a learned one', () => {
     const twins = [
       { id: 'held', text: 'Why  so DRY?', split: 'test' },
       { id: 'twin', text: 'why so dry', split: 'train' },
       { id: 'seen', text: 'old', split: 'dev' },
     ];
-    expect(assignRoles(twins, new Set([queryKey('old')]))).toEqual({
+    expect(assignRoles(twins, new Set([seenKey({ text: 'old' })]))).toEqual({
       encoder: [],
       fusion: [],
       dev: [],

@@ -1,4 +1,4 @@
-import { seededRandom } from '@tandem/compute';
+import { type Device, type Random, seededRandom } from '@tandem/compute';
 import { type EncoderSpec, idsOf, maxBy, mean, type Method } from '@tandem/contracts';
 import { Encoder, storeWeights } from '@tandem/dense';
 import { crossValidate, foldsOf, type HeldOutScores, ndcgAt10 } from '@tandem/evaluation';
@@ -45,6 +45,21 @@ function predictedScore(predictor: AlphaPredictor, input: Float32Array, curve: n
   return curve[ALPHAS.indexOf(mostLikelyAlpha(alphaLogits(predictor, input)))];
 }
 
+/** The temperature is part of the fit, so it is chosen within `queries`, and on none that the fit is later scored on. */
+async function fitWithBestTemperature(
+  shared: { device: Device; random: Random },
+  queries: Fitted[],
+): Promise<Awaited<ReturnType<typeof fitQdapS>> & { temperature: number }> {
+  const [{ fitted, held } = { fitted: queries, held: [] }] = foldsOf(queries);
+  const tries = [];
+  for (const temperature of TEMPERATURES)
+    tries.push({ temperature, ...(await fitQdapS({ ...shared, queries: fitted, temperature })) });
+  const { temperature } = maxBy(tries, ({ predictor }) =>
+    mean(held.map(({ input, curve }) => predictedScore(predictor, input, curve))),
+  );
+  return { temperature, ...(await fitQdapS({ ...shared, queries, temperature })) };
+}
+
 /** QDAP-L is too dear to fit for every fold, so the one that is kept has not seen the first, and is scored there. */
 async function fitQdaps(
   run: RunContext,
@@ -54,17 +69,11 @@ async function fitQdaps(
   const { artifacts } = run.store;
   const shared = { device: await run.device(), random: seededRandom(run.settings.seed) };
   const [{ fitted, held } = { fitted: queries, held: [] }] = foldsOf(queries);
-  const tries = [];
-  for (const temperature of TEMPERATURES)
-    tries.push({ temperature, ...(await fitQdapS({ ...shared, queries: fitted, temperature })) });
-  const { temperature, ...first } = maxBy(tries, ({ predictor }) =>
-    mean(held.map(({ input, curve }) => predictedScore(predictor, input, curve))),
-  );
-  const smallScores = await crossValidate(queries, async (others) => {
+  const first = await fitWithBestTemperature(shared, fitted);
+  const { temperature } = first;
+  const smallScores = await crossValidate(queries, async (others, fold) => {
     await run.report(0.2, 'QDAP-S');
-    const { predictor } = others.includes(held[0])
-      ? await fitQdapS({ ...shared, queries: others, temperature })
-      : first;
+    const { predictor } = fold === 0 ? first : await fitWithBestTemperature(shared, others);
     return ({ input, curve }) => predictedScore(predictor, input, curve);
   });
   const small = await fitQdapS({ ...shared, queries, temperature });
@@ -115,20 +124,29 @@ export async function fitFusion(run: RunContext): Promise<Partial<RunState>> {
       const bin = ALPHAS.indexOf(alphaOf(kind, fitted));
       return (query) => query[kind][bin];
     });
-  const rangeOf = (side: keyof Candidates): [number, number] =>
-    calibrateRange(queries.flatMap(({ candidates }) => candidates[side].top.map(({ score }) => score))) ??
-    candidate.ranges[side];
-  const ranges = { dense: rangeOf('dense'), lexical: rangeOf('lexical') };
+  const rangesOf = (fitted: Fitted[]): typeof candidate.ranges => {
+    const rangeOf = (side: keyof Candidates): [number, number] =>
+      calibrateRange(fitted.flatMap(({ candidates }) => candidates[side].top.map(({ score }) => score))) ??
+      candidate.ranges[side];
+    return { dense: rangeOf('dense'), lexical: rangeOf('lexical') };
+  };
   const qdaps = await fitQdaps(run, encoder, queries);
   return {
-    candidate: { ...candidate, alpha: alphaOf('curve'), leserAlpha: alphaOf('leserCurve'), ranges, ...qdaps.models },
+    candidate: {
+      ...candidate,
+      alpha: alphaOf('curve'),
+      leserAlpha: alphaOf('leserCurve'),
+      ranges: rangesOf(queries),
+      ...qdaps.models,
+    },
     heldOut: {
       ...scores,
       static: await validated('curve'),
       leser: await validated('leserCurve'),
-      'dbsf-fixed': queries.map(({ candidates, grades }) =>
-        ndcgAt10(idsOf(rankBlend(dbsfFixed(candidates, ranges))), grades),
-      ),
+      'dbsf-fixed': await crossValidate(queries, async (fitted) => {
+        const ranges = rangesOf(fitted);
+        return ({ candidates, grades }) => ndcgAt10(idsOf(rankBlend(dbsfFixed(candidates, ranges))), grades);
+      }),
       ...qdaps.scores,
     },
   };
