@@ -33,6 +33,8 @@ export async function startTrainer(services: Services): Promise<{ close(): Promi
   const jobs = await Jobs.open(services, store.installation);
   const engine = await openEngine(services, store.installation);
   const name = `${hostname()}, process ${process.pid}`;
+  const announce = (): Promise<void> => store.trainers.announce(name, availableParallelism());
+  await announce();
   const workers = QUEUES.map((queue) =>
     jobs
       .work(queue, packageFile('dist/job-processor.js'), {
@@ -52,11 +54,7 @@ export async function startTrainer(services: Services): Promise<{ close(): Promi
     repeat(SWEEP_MS, () => sweep(store, jobs), logFailure('look for work')),
     repeat(COLLECT_MS, store.collectArtifacts, logFailure('delete unused artifacts')),
     repeat(COLLECT_MS, () => engine.collect(store.collections.inUse), logFailure('delete unused indexes')),
-    repeat(
-      ANNOUNCE_MS,
-      () => store.trainers.announce(name, availableParallelism()),
-      logFailure('announce the trainer'),
-    ),
+    repeat(ANNOUNCE_MS, announce, logFailure('announce the trainer')),
   ];
   return {
     async close() {

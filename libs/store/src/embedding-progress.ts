@@ -8,29 +8,46 @@ const POLL_MS = 200;
 export interface EmbeddingProgress {
   done: number;
   total: number;
+  /** Without a trainer, the count stands still. */
+  hasTrainer: boolean;
 }
 
-/** Asks trainers for the collection's vectors under an encoder, and yields the count of texts until all are there. */
+/**
+ * Asks trainers for the collection's vectors under an encoder, and yields the count of texts until all are there.
+ * With `needsTrainer` it fails when texts are left and no trainer is running, where it would otherwise wait for one.
+ */
 export async function* embeddingProgress(
-  { spaces }: Store,
+  { spaces, trainers }: Store,
   collection: Collection,
   encoder: EncoderSpec,
   signal?: AbortSignal,
+  { needsTrainer = false } = {},
 ): AsyncGenerator<EmbeddingProgress> {
   const start = await spaces.want(collection.id, encoder, collection.seq);
   if (start.embeddedSeq >= collection.seq) return;
-  const before = await spaces.embeddedCount(start.id);
+  let before = await spaces.embeddedCount(start.id);
   const total = (await spaces.missing(start)).length;
-  let [segments, done] = [start.segmentCount, 0];
-  for (;;) {
+  for (let [last, done] = [start, 0]; ; await sleep(POLL_MS, undefined, { signal })) {
     const space = await spaces.get(start.id);
     // A subscriber would take an internal error for a passing one, and ask again for ever.
     if (space.error) throw new TandemError('PRECONDITION_FAILED', `Embedding failed: ${space.error}`);
-    if (space.segmentCount > segments) done = Math.min(total, (await spaces.embeddedCount(space.id)) - before);
-    segments = space.segmentCount;
-    yield { done, total };
+    if (space.generation !== last.generation) {
+      done = Math.max(0, total - (await spaces.missing(space)).length);
+      before = (await spaces.embeddedCount(space.id)) - done;
+    } else if (space.segmentCount > last.segmentCount) {
+      done = Math.min(total, (await spaces.embeddedCount(space.id)) - before);
+    }
+    last = space;
+    const hasTrainer = (await trainers.list()).length > 0;
+    yield { done, total, hasTrainer };
     if (space.embeddedSeq >= collection.seq) return;
-    await sleep(POLL_MS, undefined, { signal });
+    if (hasTrainer) continue;
+    // Deletes, and edits that change no text, leave a trainer nothing to embed.
+    if (done === total && !space.isDamaged && (await spaces.missing(space)).length === 0) return;
+    if (needsTrainer) {
+      const message = `Some documents of "${collection.name}" have no vectors for this release yet, and no trainer is running to make them. Start one with tandem train-worker, and try again.`;
+      throw new TandemError('PRECONDITION_FAILED', message);
+    }
   }
 }
 

@@ -22,8 +22,14 @@ export async function switchLive(
   await tx.collection.update({ where: { id: collection.id }, data: { live, history } });
 }
 
-export function rollbackTarget({ name, history }: Collection): number {
-  if (history.length) return history.at(-1)!;
+/** The release that was live before this one. It must be `expected`, if that is given. */
+export function rollbackTarget({ name, live, history }: Collection, expected?: number): number {
+  const target = history.at(-1);
+  if (expected !== undefined && expected !== target) {
+    const now = live === expected ? 'is already live' : `is no longer the one before the live release, ${live}`;
+    throw new TandemError('CONFLICT', `Release ${expected} of "${name}" ${now}. Nothing was changed.`);
+  }
+  if (target !== undefined) return target;
   throw new TandemError('PRECONDITION_FAILED', `"${name}" has no earlier live release to roll back to.`);
 }
 
@@ -41,21 +47,22 @@ export class Releases {
     return specOf(this.database, collectionId, number);
   }
 
-  async promote(collectionId: number, number: number): Promise<void> {
+  /** Changes nothing if `signal` aborts while the collection's lock is awaited, as it is behind an import. */
+  async promote(collectionId: number, number: number, signal?: AbortSignal): Promise<void> {
     await this.database.$transaction(async (tx) => {
       const collection = await lockCollection(tx, collectionId);
       if (collection.live !== number)
         await switchLive(tx, collection, number, [...collection.history, collection.live]);
+      signal?.throwIfAborted();
     }, LONG_TRANSACTION);
   }
 
-  /** Goes back to `number`, which must still be the release that was live before this one. */
-  async rollBack(collectionId: number, number: number): Promise<void> {
+  /** Goes back to `number`, which must still be the release that was live before this one. `signal` is as for `promote`. */
+  async rollBack(collectionId: number, number: number, signal?: AbortSignal): Promise<void> {
     await this.database.$transaction(async (tx) => {
       const collection = await lockCollection(tx, collectionId);
-      if (rollbackTarget(collection) !== number)
-        throw new TandemError('CONFLICT', 'The live release changed meanwhile.');
-      await switchLive(tx, collection, number, collection.history.slice(0, -1));
+      await switchLive(tx, collection, rollbackTarget(collection, number), collection.history.slice(0, -1));
+      signal?.throwIfAborted();
     }, LONG_TRANSACTION);
   }
 }

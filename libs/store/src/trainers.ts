@@ -4,7 +4,7 @@ import type { Trainer } from './generated/client';
 /** A trainer that has been silent for this long is taken to be gone. */
 const SILENCE_MS = 15_000;
 
-/** The trainers that are running, for operators to see. No job depends on it. */
+/** The trainers that are running, for operators and for callers who wait on one. No job depends on it. */
 export class Trainers {
   constructor(private readonly database: Database) {}
 

@@ -57,7 +57,10 @@ export const collections = router({
       return { seq: collection.seq };
     }),
 
-  /** Follows the embedding of everything written so far, for the live release or another, and ends when it is done. */
+  /**
+   * Follows the embedding of everything written so far, and ends when it is done. For the live release it waits for a
+   * trainer to come. For one that is named, as before a promotion, it fails if none is running.
+   */
   onEmbedding: reader.input(inCollection.extend({ release: z.int32().optional() })).subscription(async function* ({
     ctx: { store },
     input,
@@ -65,6 +68,7 @@ export const collections = router({
   }) {
     const collection = await store.collections.named(input.collection);
     const { encoder } = await store.releases.spec(collection.id, input.release ?? collection.live);
-    if (encoder) yield* embeddingProgress(store, collection, encoder, signal);
+    if (encoder)
+      yield* embeddingProgress(store, collection, encoder, signal, { needsTrainer: input.release !== undefined });
   }),
 });

@@ -11,7 +11,7 @@ async function prepare(
   signal?: AbortSignal,
 ): Promise<void> {
   const { encoder } = await store.releases.spec(collection.id, number);
-  if (encoder) await awaitVectors(store, collection, encoder, signal);
+  if (encoder) await awaitVectors(store, collection, encoder, signal, { needsTrainer: true });
   await (await catalog.synced(collection.name)).use(async () => {}, number);
 }
 
@@ -35,17 +35,20 @@ export const releases = router({
   promote: admin.input(inCollection.extend({ release: z.int32() })).mutation(async ({ ctx, input, signal }) => {
     const collection = await ctx.store.collections.named(input.collection);
     await prepare(ctx, collection, input.release, signal);
-    await ctx.store.releases.promote(collection.id, input.release);
+    await ctx.store.releases.promote(collection.id, input.release, signal);
     await ctx.catalog.synced(collection.name);
     return { live: input.release };
   }),
 
-  rollback: admin.input(inCollection).mutation(async ({ ctx, input, signal }) => {
-    const collection = await ctx.store.collections.named(input.collection);
-    const live = rollbackTarget(collection);
-    await prepare(ctx, collection, live, signal);
-    await ctx.store.releases.rollBack(collection.id, live);
-    await ctx.catalog.synced(collection.name);
-    return { live };
-  }),
+  /** `release` is the target that the caller saw. With it, a call that is repeated or out of date changes nothing. */
+  rollback: admin
+    .input(inCollection.extend({ release: z.int32().optional() }))
+    .mutation(async ({ ctx, input, signal }) => {
+      const collection = await ctx.store.collections.named(input.collection);
+      const live = rollbackTarget(collection, input.release);
+      await prepare(ctx, collection, live, signal);
+      await ctx.store.releases.rollBack(collection.id, live, signal);
+      await ctx.catalog.synced(collection.name);
+      return { live };
+    }),
 });
