@@ -1,16 +1,19 @@
-import type { ReleaseSpec, Report, RunDetails, RunProgress, RunSettings, RunStatus } from '@tandem/contracts';
+import type { Gate, ReleaseSpec, Report, RunDetails, RunProgress, RunSettings, RunStatus } from '@tandem/contracts';
 import { TandemError } from '@tandem/contracts';
 import { lockCollection } from './collections';
 import { ACTIVE, type Database, LONG_TRANSACTION } from './database';
 import type { Prisma, Run as Row } from './generated/client';
 import { pruneReleases } from './pruning';
 import { switchLive } from './releases';
+import { withGates } from './run-gates';
 
 export interface Run extends Omit<Row, 'status' | 'settings' | 'progress' | 'details'> {
   status: RunStatus;
   settings: RunSettings;
   progress: RunProgress | null;
   details: RunDetails;
+  /** The verdict on its release, whether or not that was promoted. */
+  gate?: Gate;
 }
 
 export interface Outcome {
@@ -41,13 +44,14 @@ export class Runs {
   async get(id: number): Promise<Run> {
     const row = await this.database.run.findUnique({ where: { id } });
     if (!row) throw new TandemError('NOT_FOUND', `There is no run ${id}.`);
-    return fromRow(row);
+    return (await withGates(this.database, [fromRow(row)]))[0];
   }
 
   /** The newest `limit` with ids under `before`, oldest first. */
   async list(collectionId: number, { before, limit }: { before?: number; limit?: number } = {}): Promise<Run[]> {
     const where = { collectionId, id: { lt: before } };
-    return (await this.database.run.findMany({ where, orderBy: { id: 'desc' }, take: limit })).map(fromRow).reverse();
+    const rows = await this.database.run.findMany({ where, orderBy: { id: 'desc' }, take: limit });
+    return withGates(this.database, rows.map(fromRow).reverse());
   }
 
   async active(): Promise<Run[]> {
@@ -75,6 +79,8 @@ export class Runs {
       const decision = outcome.decide(collection.live);
       const data = { status: 'succeeded', release: number, ...decision };
       if ((await tx.run.updateMany({ where: { id, ...ACTIVE }, data })).count === 0) return;
+      const verdict = JSON.stringify({ gate: outcome.report.gate });
+      await tx.$executeRaw`UPDATE "Run" SET details = details || ${verdict}::jsonb WHERE id = ${id}`;
       await tx.release.create({
         data: { collectionId, number, spec: outcome.spec, report: outcome.report as unknown as Prisma.InputJsonValue },
       });
