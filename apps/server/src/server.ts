@@ -4,6 +4,8 @@ import { LIMITS, logger, messageOf, type Services, TandemError } from '@tandem/c
 import { openEngine } from '@tandem/engines';
 import type { Jobs } from '@tandem/jobs';
 import { openStore } from '@tandem/store';
+import { TRPCError } from '@trpc/server';
+import { getHTTPStatusCodeFromError } from '@trpc/server/http';
 import { fastifyTRPCPlugin, type FastifyTRPCPluginOptions } from '@trpc/server/adapters/fastify';
 import fastify, { type FastifyError, type FastifyInstance, type FastifyRequest } from 'fastify';
 import { Access } from './access';
@@ -43,8 +45,11 @@ function withLogging(app: FastifyInstance): void {
       'request',
     ),
   );
-  app.setErrorHandler((err: FastifyError, { id }, reply) => {
-    const status = err instanceof TandemError ? (err.code === 'NOT_FOUND' ? 404 : 500) : (err.statusCode ?? 500);
+  app.setErrorHandler((err: FastifyError | TandemError, { id }, reply) => {
+    const status =
+      err instanceof TandemError
+        ? getHTTPStatusCodeFromError(new TRPCError({ code: err.code }))
+        : (err.statusCode ?? 500);
     if (status >= 500) logger().error({ requestId: id, err }, 'A request failed');
     return reply
       .code(status)
@@ -79,7 +84,7 @@ function createApp(shared: Shared, capacity: Capacity): FastifyInstance {
     keyed.get('/metrics', async (_, reply) =>
       reply.type(telemetry.registry.contentType).send(await telemetry.registry.metrics()),
     );
-    keyed.register(artifactRoutes(shared.store.artifacts, access));
+    keyed.register(artifactRoutes(contextOf));
     keyed.register(restRoutes(contextOf));
     keyed.register(fastifyTRPCPlugin, {
       prefix: '/trpc',

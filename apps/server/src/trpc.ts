@@ -4,6 +4,7 @@ import {
   type LanguageModel,
   reaches,
   type Scope,
+  storableTextSchema,
   TandemError,
 } from '@tandem/contracts';
 import type { Jobs } from '@tandem/jobs';
@@ -84,7 +85,7 @@ export function requireScope(caller: Identity, scope: Scope): void {
   if (!hasScope(caller, scope)) throw new TandemError('FORBIDDEN', `This needs a key with the ${scope} scope.`);
 }
 
-function callerOf({ identity }: Context): Identity {
+export function callerOf({ identity }: Context): Identity {
   const caller = identity();
   if (!caller) throw new TRPCError({ code: 'UNAUTHORIZED', message: UNAUTHORISED });
   return caller;
@@ -131,7 +132,7 @@ export const operator = admin.use(({ ctx, next }) => {
 export const SHARED = { isShared: true };
 
 export const inCollection = z.strictObject({ collection: collectionNameSchema });
-export const pageShape = { cursor: z.string().optional(), limit: z.int().min(1).max(1000).default(100) };
+export const pageShape = { cursor: storableTextSchema.optional(), limit: z.int().min(1).max(1000).default(100) };
 
 /** A full page may have another after it, which `nextCursor` asks for. */
 export function pageOf<T extends { id: string }>(items: T[], limit: number): { items: T[]; nextCursor?: string } {

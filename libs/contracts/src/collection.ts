@@ -1,14 +1,18 @@
 import { z } from 'zod';
-import { scalarSchema } from './filter';
+import { type Scalar, scalarSchema } from './filter';
 import { LIMITS } from './limits';
+import { sum } from './lists';
 import type { Artifacts } from './release';
 
 /** Text that a PostgreSQL column returns as it was given. */
-const storable = z
+export const storableTextSchema = z
   .string()
-  .refine((text) => !text.includes('\0') && text.isWellFormed(), 'contains a NUL character or half a surrogate pair');
+  .refine((text) => !text.includes('\0') && text.isWellFormed(), {
+    error: 'contains a NUL character or half a surrogate pair',
+    abort: true,
+  });
 
-export const idSchema = storable.min(1, 'is empty').max(LIMITS.idCharacters);
+export const idSchema = storableTextSchema.min(1, { error: 'is empty', abort: true }).max(LIMITS.idCharacters);
 export const collectionNameSchema = z
   .string()
   .regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,63}$/u, 'must be up to 64 letters, digits, dots, dashes and underscores');
@@ -19,17 +23,27 @@ export const languageSchema = z
   .regex(/^[a-z]{2,3}([-_][a-z0-9]{2,8})*$/i, 'must be a language code such as en, de or zh')
   .transform((code) => new Intl.Locale(code.split(/[-_]/)[0]).language ?? 'und');
 
-export const documentSchema = z.strictObject({
+function attributeCharacters(attributes: Record<string, Scalar | Scalar[]>): number {
+  const lengthOf = (value: Scalar | Scalar[]): number =>
+    Array.isArray(value) ? sum(value.map(lengthOf)) : Math.max(1, String(value).length);
+  return sum(Object.entries(attributes).map(([name, value]) => name.length + lengthOf(value)));
+}
+
+/** A document of any size. One that an earlier version stored may be over the limit. */
+export const storedDocumentSchema = z.strictObject({
   id: idSchema,
-  fields: z
-    .record(z.string(), z.string())
-    .refine(
-      (fields) => Object.values(fields).reduce((sum, text) => sum + text.length, 0) <= LIMITS.documentCharacters,
-      `hold more than ${LIMITS.documentCharacters} characters`,
-    ),
+  fields: z.record(z.string(), z.string()),
   attributes: z.record(z.string(), z.union([scalarSchema, z.array(scalarSchema)])).optional(),
   language: languageSchema.optional(),
   group: idSchema.optional(),
+});
+
+export const documentSchema = storedDocumentSchema.check(({ value: { fields, attributes = {} }, issues }) => {
+  const inFields = sum(Object.values(fields).map(({ length }) => length));
+  if (inFields + attributeCharacters(attributes) <= LIMITS.documentCharacters) return;
+  const [place, rest] = inFields > LIMITS.documentCharacters ? ['fields', ''] : ['attributes', ', with the fields'];
+  const message = `hold more than ${LIMITS.documentCharacters} characters${rest}`;
+  issues.push({ code: 'custom', path: [place], message, input: undefined });
 });
 export type Document = z.infer<typeof documentSchema>;
 
@@ -37,7 +51,7 @@ export const SPLITS = ['train', 'dev', 'test'] as const;
 export const splitSchema = z.enum(SPLITS);
 export type Split = z.infer<typeof splitSchema>;
 
-export const queryTextSchema = storable.max(LIMITS.queryCharacters);
+export const queryTextSchema = storableTextSchema.max(LIMITS.queryCharacters);
 export const querySchema = z.strictObject({
   id: idSchema,
   text: queryTextSchema,
@@ -54,8 +68,8 @@ export const judgmentSchema = z.strictObject({
   documentId: idSchema,
   grade: z.int().min(-1000).max(1000),
   /** Who made it. By default, the name of the caller's key. */
-  author: storable.max(LIMITS.idCharacters).optional(),
-  reason: storable.max(LIMITS.queryCharacters).optional(),
+  author: storableTextSchema.max(LIMITS.idCharacters).optional(),
+  reason: storableTextSchema.max(LIMITS.queryCharacters).optional(),
   /** Where the judgment was read, such as `qrels/train.tsv:12`. Errors quote it; it is not stored. */
   source: z.string().max(4096).optional(),
 });

@@ -1,5 +1,14 @@
 /** What went wrong, in tRPC's words, so that the server can pass a code on unchanged. */
-export type ErrorCode = 'BAD_REQUEST' | 'FORBIDDEN' | 'NOT_FOUND' | 'CONFLICT' | 'PRECONDITION_FAILED' | 'BAD_GATEWAY';
+export type ErrorCode =
+  | 'BAD_REQUEST'
+  | 'FORBIDDEN'
+  | 'NOT_FOUND'
+  | 'CONFLICT'
+  | 'PRECONDITION_FAILED'
+  | 'PAYLOAD_TOO_LARGE'
+  | 'TOO_MANY_REQUESTS'
+  | 'BAD_GATEWAY'
+  | 'SERVICE_UNAVAILABLE';
 
 /** A failure whose message is written for the user: it names the place and the cause. */
 export class TandemError extends Error {

@@ -1,4 +1,4 @@
-import { documentSchema, idSchema, LIMITS, TandemError } from '@tandem/contracts';
+import { documentSchema, idSchema, LIMITS, storedDocumentSchema, TandemError } from '@tandem/contracts';
 import { z } from 'zod';
 import { type Context, inCollection, pageOf, pageShape, reader, writer, router } from '../trpc';
 
@@ -13,14 +13,24 @@ async function write(
   return { seq };
 }
 
+/** A write is refused whole unless each of these ids holds that document, or none for null. */
+const conditionalWrite = inCollection.extend({
+  expected: z
+    .array(z.strictObject({ id: idSchema, document: storedDocumentSchema.nullable() }))
+    .max(LIMITS.hits)
+    .optional(),
+});
+
 export const documents = router({
   upsert: writer
-    .input(inCollection.extend({ documents: z.array(documentSchema).max(LIMITS.batchItems) }))
-    .mutation(({ ctx, input }) => write(ctx, input.collection, { documents: input.documents })),
+    .input(conditionalWrite.extend({ documents: z.array(documentSchema).max(LIMITS.batchItems) }))
+    .mutation(({ ctx, input: { collection, ...change } }) => write(ctx, collection, change)),
 
   delete: writer
-    .input(inCollection.extend({ ids: z.array(idSchema).max(LIMITS.batchItems) }))
-    .mutation(({ ctx, input }) => write(ctx, input.collection, { deletedIds: input.ids })),
+    .input(conditionalWrite.extend({ ids: z.array(idSchema).max(LIMITS.batchItems) }))
+    .mutation(({ ctx, input: { collection, ids, ...condition } }) =>
+      write(ctx, collection, { deletedIds: ids, ...condition }),
+    ),
 
   get: reader.input(inCollection.extend({ id: idSchema })).query(async ({ ctx: { store }, input }) => {
     const [document] = await store.documents.get((await store.collections.named(input.collection)).id, [input.id]);
