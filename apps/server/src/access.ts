@@ -93,7 +93,7 @@ export class Access {
   }
 
   /** A refresh that is under way may have read the table before the change. */
-  private async reload(): Promise<void> {
+  async reload(): Promise<void> {
     await this.refreshing?.catch(() => {});
     await this.refresh();
   }

@@ -2,15 +2,12 @@ import { z } from 'zod';
 import { type Scalar, scalarSchema } from './filter';
 import { LIMITS } from './limits';
 import { sum } from './lists';
-import type { Artifacts } from './release';
 
 /** Text that a PostgreSQL column returns as it was given. */
-export const storableTextSchema = z
-  .string()
-  .refine((text) => !text.includes('\0') && text.isWellFormed(), {
-    error: 'contains a NUL character or half a surrogate pair',
-    abort: true,
-  });
+export const storableTextSchema = z.string().refine((text) => !text.includes('\0') && text.isWellFormed(), {
+  error: 'contains a NUL character or half a surrogate pair',
+  abort: true,
+});
 
 export const idSchema = storableTextSchema.min(1, { error: 'is empty', abort: true }).max(LIMITS.idCharacters);
 export const collectionNameSchema = z
@@ -123,24 +120,4 @@ export function embeddedText(document: Document, fields: readonly string[]): str
 /** The whole text, and then each field on its own. */
 export function embeddedTexts(document: Document, fields: readonly string[]): string[] {
   return [embeddedText(document, fields), ...fields.map((field) => fieldText(document, field).trim())];
-}
-
-export interface StoredVectors {
-  /** Changes when the segments are replaced. Within one generation they are only added to. */
-  generation: number;
-  segments: string[];
-  graph: string | null;
-}
-
-/** Where a collection's indexes come from. It lets the model libs follow the database without knowing of it. */
-export interface CollectionSource {
-  id: number;
-  artifacts: Artifacts;
-  changesAfter(seq: number): AsyncIterable<Change[]>;
-  savedIndex(): Promise<{ artifact: string; seq: number } | undefined>;
-  saveIndex(saved: { artifact: string; seq: number }): Promise<void>;
-  /** The artifacts of an encoder's vector segments, less the first `count`, and of its approximate index. */
-  vectorsAfter(fingerprint: string, count: number): Promise<StoredVectors>;
-  /** Asks trainers to embed again whatever cannot be read. */
-  reportDamage(fingerprint: string, generation: number): Promise<void>;
 }

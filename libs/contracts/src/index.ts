@@ -23,3 +23,6 @@ export * from './logger';
 export * from './promises';
 export * from './query-key';
 export * from './turns';
+export * from './collection-source';
+export * from './one-at-a-time';
+export * from './import-report';

@@ -1,5 +1,12 @@
-import { setImmediate as breathe } from 'node:timers/promises';
-import { evaluatedMethodSchema, rankingOptionsSchema, sampleOf, splitSchema, TandemError } from '@tandem/contracts';
+import {
+  evaluatedMethodSchema,
+  learnedQueries,
+  pause,
+  rankingOptionsSchema,
+  sampleOf,
+  splitSchema,
+  TandemError,
+} from '@tandem/contracts';
 import { DEFAULT_METRICS, meanMetrics, metric, splitQueries } from '@tandem/evaluation';
 import { rankJudged, usualMethods } from '@tandem/search';
 import { awaitVectors } from '@tandem/store';
@@ -11,7 +18,7 @@ const input = inCollection.extend({
   split: splitSchema.optional(),
   /** Scores only this many queries, evenly spread over the split. */
   sample: z.int().positive().optional(),
-  methods: z.array(evaluatedMethodSchema).min(1).optional(),
+  methods: z.array(evaluatedMethodSchema).min(1).max(evaluatedMethodSchema.options.length).optional(),
   metrics: z.array(z.string()).min(1).max(32).default(DEFAULT_METRICS),
   release: z.int32().optional(),
 });
@@ -20,7 +27,8 @@ const input = inCollection.extend({
 export const evaluate = writer.input(input).query(async ({ ctx: { store, catalog }, input, signal }) => {
   input.metrics.forEach((name) => metric(name));
   const collection = await store.collections.named(input.collection);
-  const splits = splitQueries(await store.judgments.judged(collection.id));
+  const spec = await store.releases.spec(collection.id, input.release ?? collection.live);
+  const splits = splitQueries(await store.judgments.judged(collection.id), await learnedQueries(store.artifacts, spec));
   const split = input.split ?? (['test', 'dev', 'train'] as const).find((name) => splits[name].length);
   if (!split || splits[split].length === 0) {
     throw new TandemError(
@@ -28,7 +36,7 @@ export const evaluate = writer.input(input).query(async ({ ctx: { store, catalog
       `"${collection.name}" has no judgments${split ? ` in the ${split} split` : ''}.`,
     );
   }
-  const { encoder } = await store.releases.spec(collection.id, input.release ?? collection.live);
+  const { encoder } = spec;
   if (encoder && input.methods?.join() !== 'bm25') await awaitVectors(store, collection, encoder, signal);
 
   return (await catalog.synced(collection.name)).use(async (searcher, release) => {
@@ -36,7 +44,10 @@ export const evaluate = writer.input(input).query(async ({ ctx: { store, catalog
     const queries = sampleOf(splits[split], input.sample ?? Infinity);
     const rankings = await rankJudged(searcher, queries, names, {
       ...input,
-      afterBatch: () => breathe(undefined, { signal }),
+      afterBatch: async () => {
+        await pause();
+        signal?.throwIfAborted();
+      },
     });
     const methods = Object.fromEntries(names.map((name) => [name, meanMetrics(rankings[name], input.metrics)]));
     return { methods, split, queries: queries.length, release, method: searcher.spec.method };
