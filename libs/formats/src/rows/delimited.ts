@@ -4,10 +4,21 @@ import { CsvError, type Options, parse } from 'csv-parse';
 import { parse as parseText } from 'csv-parse/sync';
 import { badInput, MAX_ROW_CHARACTERS, startOf, textOf } from '../text';
 import { type Row, rowOf } from './row';
+import { hasUnclosedQuote } from './unclosed-quote';
 
 const DELIMITERS = ['\t', ',', ';', '|'];
 const PREVIEW_ROWS = 30;
 const LENIENT: Options = { relax_column_count: true, record_delimiter: '\n', max_record_size: MAX_ROW_CHARACTERS };
+const CLOSE_IT = 'Close the quote, and write any quote inside the cell as "".';
+const PROBLEMS: Partial<Record<CsvError['code'], string>> = {
+  CSV_QUOTE_NOT_CLOSED: `Quote Not Closed: the cell would run to the end of the file. ${CLOSE_IT}`,
+  CSV_MAX_RECORD_SIZE: `the row is over ${MAX_ROW_CHARACTERS} characters long. Is a quote left open?`,
+};
+
+interface Cells {
+  cells: string[];
+  place: string;
+}
 
 export interface TableOptions {
   /** Whether a cell names a column that the caller looks for, which marks its row as the header. */
@@ -48,12 +59,37 @@ async function delimiterOf(path: string, { isKnownColumn }: TableOptions): Promi
   });
 }
 
-async function* recordsOf(path: string, options: Options): AsyncGenerator<{ cells: string[]; place: string }> {
-  const parser = pipeline(textOf(path), parse({ ...LENIENT, ...options, info: true }), () => {});
+/** A row that cannot be cut into cells. */
+class UnreadableRow extends Error {
+  constructor(
+    readonly place: string,
+    problem: string,
+  ) {
+    super(problem);
+  }
+}
+
+/** Errors name the line where their row starts, since that is where a quote was left open. */
+async function* recordsOf(path: string, options: Options & { delimiter: string }): AsyncGenerator<Cells> {
   let line = 1;
-  for await (const { record, info } of parser as AsyncIterable<{ record: string[]; info: { lines: number } }>) {
-    if (filled(record)) yield { cells: record, place: `${path}:${line}` };
-    line = info.lines + 1;
+  let width: number | undefined;
+  const onRecord = (read: { record: string[]; raw: string }, { lines }: { lines: number }): Cells | null => {
+    const place = `${path}:${line}`;
+    if (lines > line && hasUnclosedQuote(read, { delimiter: options.delimiter, width: width ?? read.record.length })) {
+      const problem = `a quote is left open, so the rows up to line ${lines} would be read as one cell. ${CLOSE_IT}`;
+      throw new UnreadableRow(place, problem);
+    }
+    line = lines + 1;
+    if (!filled(read.record)) return null;
+    width = read.record.length;
+    return { cells: read.record, place };
+  };
+  const parser = parse({ ...LENIENT, ...options, raw: true, on_record: onRecord as unknown as Options['on_record'] });
+  try {
+    yield* pipeline(textOf(path), parser, () => {}) as AsyncIterable<Cells>;
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    throw new UnreadableRow(`${path}:${line}`, PROBLEMS[error.code] ?? `${error.message}.`);
   }
 }
 
@@ -64,7 +100,7 @@ async function quotesCells(path: string): Promise<boolean> {
     while (!(await records.next()).done);
     return true;
   } catch (error) {
-    if (error instanceof CsvError) return false;
+    if (error instanceof UnreadableRow) return false;
     throw error;
   }
 }
@@ -86,7 +122,7 @@ function layoutOf(
   return { columns: preview[at], skip: at + 1 };
 }
 
-function rowIn(columns: string[], { cells, place }: { cells: string[]; place: string }): Row {
+function rowIn(columns: string[], { cells, place }: Cells): Row {
   const named = namedWidth(columns);
   if (cells.length < named || filled(cells.slice(named))) {
     throw badInput(
@@ -116,7 +152,7 @@ export async function* delimitedRows(path: string, options: TableOptions): Async
     for (const record of preview.slice(skip)) yield rowIn(columns, record);
     for await (const record of records) yield rowIn(columns, record);
   } catch (error) {
-    throw error instanceof CsvError ? badInput(`${path}:${String(error.lines)}`, `${error.message}.`) : error;
+    throw error instanceof UnreadableRow ? badInput(error.place, error.message) : error;
   } finally {
     await records.return(undefined);
   }
