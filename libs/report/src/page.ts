@@ -3,6 +3,7 @@ import { escapeUTF8 as escaped } from 'entities';
 import { alphaChart, type ChartOption, intervalChart, openChart } from './charts';
 import { shownSplit, summaryLines } from './summary';
 import { changeTable, methodTable, missTable, type ReportTable, segmentTable, selectionTable } from './tables';
+import { verdictLine } from './verdict';
 
 const STYLE = `
   :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }
@@ -56,7 +57,7 @@ export function reportPage(collection: string, release: number, report: Report):
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>${title}</title><style>${STYLE}</style>
 <main><h1>${title}</h1>
-<p><strong>Gate ${report.gate.verdict}:</strong> ${escaped(report.gate.reason)}.</p>
+<p><strong>${escaped(verdictLine(report.gate))}</strong></p>
 <ul>${summaryLines(report)
     .map((line) => `<li>${escaped(line)}</li>`)
     .join('')}</ul>

@@ -21,10 +21,10 @@ function closed(share: number): string {
   return share < 0 ? 'none' : percent(share);
 }
 
-function resultLines(report: Report, split: SplitReport): (string | undefined | false)[] {
+function resultLines(report: Report, split: SplitReport & { name: string }): (string | undefined | false)[] {
   const { comparison, encoder, gapClosed, gapClosedWithoutMemory: plain, misses, unjudgedShare } = split;
   return [
-    `nDCG@10 against release ${report.baseRelease}: ${gainText(comparison)}.`,
+    `nDCG@10 against release ${report.baseRelease}: ${gainText(comparison)}, on ${split.queries} ${split.name} queries${split.name === 'test' ? ', which the gate does not see' : ''}.`,
     encoder && encoder.gain !== 0 && `The encoder alone: ${gainText(encoder)}.`,
     gapClosed !== undefined &&
       `${report.method} closes ${closed(gapClosed)} of the gap from static to the oracle${plain === undefined ? '' : `, and ${closed(plain)} without its memory`}.`,

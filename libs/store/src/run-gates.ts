@@ -12,7 +12,7 @@ export async function withGates<Run extends { id: number; release: number | null
   const ids = runs.filter(({ release }) => release).map(({ id }) => id);
   if (ids.length === 0) return runs;
   const rows = await database.$queryRaw<{ id: number; gate: Gate | null }[]>`
-    SELECT run.id, coalesce(run.details -> 'gate', made.report::jsonb -> 'gate') AS gate FROM "Run" run
+    SELECT run.id, coalesce(run.details -> 'gate', (made.report -> 'gate')::jsonb) AS gate FROM "Run" run
     LEFT JOIN "Release" made ON made."collectionId" = run."collectionId" AND made.number = run.release
     WHERE run.id = ANY(${ids}::int[])`;
   const gates = new Map(rows.map(({ id, gate }) => [id, gate ?? undefined]));

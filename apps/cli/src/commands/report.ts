@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
-import { type Report, TandemError } from '@tandem/contracts';
+import { type Gate, type Report, TandemError } from '@tandem/contracts';
 import { changeTable, methodTable, reportPage, type ReportTable, segmentTable } from '@tandem/report';
-import { selectionTable, shownSplit, summaryLines } from '@tandem/report';
+import { selectionTable, shownSplit, summaryLines, verdictLine } from '@tandem/report';
 import { note, printable, printJson, printTable } from '../output';
 import { withSession } from '../session';
 
@@ -13,10 +13,18 @@ function print({ title, head, rows }: ReportTable): void {
   printTable(head, rows);
 }
 
-export function printReport(report: Report): void {
+export function printVerdict(gate: Gate): void {
+  console.log(printable(verdictLine(gate)));
+}
+
+/** The verdict leads. It also closes, since a terminal shows the end of a long text. */
+export function printReport(report: Report, moreTables: ReportTable[] = []): void {
+  printVerdict(report.gate);
+  moreTables.forEach(print);
   const split = shownSplit(report);
   if (split) [methodTable(report, split), segmentTable(split)].forEach(print);
   for (const line of summaryLines(report)) console.log(line);
+  if (split) printVerdict(report.gate);
 }
 
 export async function writeReportPage(file: string, ...page: Parameters<typeof reportPage>): Promise<void> {
@@ -35,11 +43,11 @@ export async function reportCommand(
   if (!report) throw new TandemError('NOT_FOUND', `Release ${number} has no report: only a tuning run makes one.`);
   if (html) await writeReportPage(html, collection, number, report);
   if (json) return printJson({ release: number, report });
-  if (html) return;
+  if (html) return printVerdict(report.gate);
   const { wins = [], losses = [] } = shownSplit(report) ?? {};
-  print(selectionTable(report));
-  print(changeTable('Largest wins', wins.slice(0, SHOWN_CHANGES)));
-  print(changeTable('Largest losses', losses.slice(0, SHOWN_CHANGES)));
-  printReport(report);
-  console.log(printable(`Gate ${report.gate.verdict}: ${report.gate.reason}.`));
+  printReport(report, [
+    selectionTable(report),
+    changeTable('Largest wins', wins.slice(0, SHOWN_CHANGES)),
+    changeTable('Largest losses', losses.slice(0, SHOWN_CHANGES)),
+  ]);
 }

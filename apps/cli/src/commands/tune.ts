@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { duration, isActive, type RunSettings, runSettingsSchema, TandemError } from '@tandem/contracts';
+import { releaseFate } from '@tandem/report';
 import { type Client, follow } from '../client';
 import { note, printJson, printTable } from '../output';
 import { withProgress } from '../progress';
@@ -56,7 +57,7 @@ export async function tune(
   if (html) await writeReportPage(html, collection, run.release!, report!);
   if (json) return printJson({ run, report });
   printReport(report!);
-  console.log(`Release ${run.release} ${run.promoted ? 'is live' : 'was not promoted'}: ${run.message}.`);
+  console.log(releaseFate(run, 'is live'));
 }
 
 export function tuneCommand(collection: string, flags: TuneFlags): Promise<void> {
@@ -66,14 +67,15 @@ export function tuneCommand(collection: string, flags: TuneFlags): Promise<void>
 export async function runsCommand(collection: string, { json }: { json?: boolean }): Promise<void> {
   const runs = await withSession({ trainer: false }, ({ api }) => api.runs.list.query({ collection }));
   if (json) return printJson({ runs });
-  const rows = runs.map(({ id, status, progress, release, message }) => [
+  const rows = runs.map(({ id, gate, status, progress, release, promoted, message }) => [
     id,
+    gate?.verdict ?? '',
     status,
     progress?.step ?? '',
-    release ?? '',
+    release ? `${release}${promoted ? ', promoted' : ''}` : '',
     message ?? '',
   ]);
-  printTable(['run', 'status', 'step', 'release', 'note'], rows);
+  printTable(['run', 'gate', 'status', 'step', 'release', 'note'], rows);
 }
 
 export async function cancelCommand(runId: number): Promise<void> {
