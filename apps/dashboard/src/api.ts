@@ -12,10 +12,15 @@ export type Outputs = inferRouterOutputs<AppRouter>;
 const headers = { 'x-tandem-dashboard': '1' };
 export const SESSION_KEY = ['session'];
 
+/** The server's code for a failed call, such as `CONFLICT`. */
+export function codeOf(error: Error): string | undefined {
+  return error instanceof TRPCClientError ? (error.data as { code?: string } | undefined)?.code : undefined;
+}
+
+/** A refusal may mean that the session has ended, or that another tab has signed in with another key. */
 function onError(error: Error): void {
-  const isSignedOut =
-    error instanceof TRPCClientError && (error.data as { code?: string } | undefined)?.code === 'UNAUTHORIZED';
-  if (isSignedOut) void queryClient.invalidateQueries({ queryKey: SESSION_KEY });
+  if (['UNAUTHORIZED', 'FORBIDDEN'].includes(codeOf(error) ?? ''))
+    void queryClient.invalidateQueries({ queryKey: SESSION_KEY });
 }
 
 export const queryClient = new QueryClient({

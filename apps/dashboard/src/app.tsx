@@ -2,7 +2,7 @@ import { Center } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import { type ComponentType, lazy, type ReactNode } from 'react';
 import { Route, Routes } from 'react-router';
-import { session, SESSION_KEY } from './api';
+import { queryClient, session, SESSION_KEY } from './api';
 import { Empty, Loaded } from './components/states';
 import { CallerContext } from './context';
 import { CollectionsPage } from './pages/collections/collections';
@@ -23,15 +23,29 @@ const RunPage = charted(/runs\/\d+$/, () => import('./pages/runs/run'));
 const ReleasesPage = charted(/releases$/, () => import('./pages/releases/releases'));
 const SystemPage = charted(/system$/, () => import('./pages/system/system'));
 
+type OpenSession = Awaited<ReturnType<typeof session.read>> & { problem?: string };
+
+function identityOf(opened?: OpenSession): string {
+  return JSON.stringify(opened?.caller);
+}
+
+/** Nothing that one caller loaded is left for the next to see. */
+function forgetOtherCaller(opened: OpenSession): void {
+  if (identityOf(queryClient.getQueryData(SESSION_KEY)) === identityOf(opened)) return;
+  queryClient.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== SESSION_KEY[0] });
+}
+
 /** Uses the link that the page was opened with, if any, and takes it out of the address. */
-async function openSession(): Promise<Awaited<ReturnType<typeof session.read>> & { problem?: string }> {
+async function openSession(): Promise<OpenSession> {
   const link = new URLSearchParams(location.hash.slice(1)).get('link');
   let problem: string | undefined;
   if (link) {
     history.replaceState(null, '', location.pathname);
     await session.start('link', link).catch((error: Error) => (problem = error.message));
   }
-  return { ...(await session.read()), problem };
+  const opened = { ...(await session.read()), problem };
+  forgetOtherCaller(opened);
+  return opened;
 }
 
 export function App(): ReactNode {
@@ -45,7 +59,7 @@ export function App(): ReactNode {
   }
   if (!opened.data.caller) return <SignIn problem={opened.data.problem} />;
   return (
-    <CallerContext value={opened.data.caller}>
+    <CallerContext key={identityOf(opened.data)} value={opened.data.caller}>
       <Routes>
         <Route element={<Shell />}>
           <Route index element={<CollectionsPage />} />

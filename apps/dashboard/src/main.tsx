@@ -12,7 +12,8 @@ import { cssVariables, theme } from './theme';
 createRoot(document.getElementById('root')!).render(
   <MantineProvider theme={theme} cssVariablesResolver={cssVariables} defaultColorScheme="auto">
     <QueryClientProvider client={queryClient}>
-      <BrowserRouter>
+      {/* In a transition the old page would stay, and take the user's typing, while the new one is made ready. */}
+      <BrowserRouter useTransitions={false}>
         <App />
       </BrowserRouter>
     </QueryClientProvider>

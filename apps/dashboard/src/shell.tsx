@@ -28,7 +28,7 @@ import {
 } from 'lucide-react';
 import { type ReactNode, Suspense, useContext, useState } from 'react';
 import { NavLink as RouterLink, Outlet, useLocation, useNavigate, useParams } from 'react-router';
-import { session, trpc } from './api';
+import { queryClient, session, SESSION_KEY, trpc } from './api';
 import { Loading } from './components/states';
 import { CallerContext, pathOf, useCan } from './context';
 
@@ -105,10 +105,11 @@ export function Shell(): ReactNode {
   const [isOpen, menu] = useDisclosure();
   const isNarrow = useMediaQuery('(max-width: 47.99em)');
   const [isDark, { setColorScheme }] = [useComputedColorScheme() === 'dark', useMantineColorScheme()];
+  const navigate = useNavigate();
   const signOut = useMutation({
     mutationFn: session.end,
     meta: { isLocal: true },
-    onSuccess: () => location.assign('/'),
+    onSuccess: () => queryClient.invalidateQueries({ queryKey: SESSION_KEY }).then(() => navigate('/')),
   });
   return (
     <AppShell

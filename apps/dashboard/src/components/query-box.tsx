@@ -18,7 +18,8 @@ export function QueryBox(): ReactNode {
   const [address, change] = useAddress();
   const query = address.get('q') ?? '';
   const [draft, setDraft] = useState({ query, text: query });
-  const text = draft.query === query ? draft.text : query;
+  if (draft.query !== query) setDraft({ query, text: query });
+  const { text } = draft;
   return (
     <Form onSubmit={() => change({ q: text })}>
       <Group gap="xs" wrap="nowrap">

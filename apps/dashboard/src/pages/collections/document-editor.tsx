@@ -1,12 +1,14 @@
-import { Button, Group, JsonInput, Modal, Stack, Textarea, TextInput } from '@mantine/core';
+import { Alert, Button, Group, JsonInput, Modal, Stack, Textarea, TextInput } from '@mantine/core';
 import { type Document, fieldText, messageOf } from '@tandem/contracts';
-import { useMutation } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { client } from '../../api';
+import { client, codeOf } from '../../api';
 import { Confirm } from '../../components/confirm';
 import { Form } from '../../components/form';
-import { Problem } from '../../components/states';
+import { Loaded, Problem } from '../../components/states';
 import { useCollection } from '../../context';
+
+const BLANK: Document = { id: '', fields: {} };
 
 function attributesIn(json: string): Document['attributes'] {
   try {
@@ -16,80 +18,126 @@ function attributesIn(json: string): Document['attributes'] {
   }
 }
 
-/** `stored` has no id for a new document. */
-export function DocumentEditor({
-  fields,
-  stored,
-  onClose,
-}: {
+function attributesText({ attributes }: Document): string {
+  return attributes ? JSON.stringify(attributes, null, 2) : '';
+}
+
+async function storedNow(collection: string, id: string): Promise<Document | null> {
+  return (await client.documents.getMany.query({ collection, ids: [id] })).at(0) ?? null;
+}
+
+interface Props {
   fields: string[];
-  stored: Partial<Document>;
   onClose: () => void;
-}): ReactNode {
+}
+
+/** Holds only what the user changed, and lays it over the newest version of the document that it has seen. */
+function DocumentForm({ fields, opened, onClose }: Props & { opened: Document | null }): ReactNode {
   const collection = useCollection();
-  const [draft, setDraft] = useState<Document>({ id: '', fields: {}, ...stored });
-  const [attributes, setAttributes] = useState(JSON.stringify(stored.attributes, null, 2) ?? '');
+  const [stored, setStored] = useState(opened);
+  const [id, setId] = useState(opened?.id ?? '');
+  const [texts, setTexts] = useState<ReadonlyMap<string, string>>(new Map());
+  const [attributes, setAttributes] = useState<string>();
+  const base = stored ?? opened ?? BLANK;
+  const expected = [{ id, document: stored }];
+
+  const showConflict = async (error: Error): Promise<never> => {
+    if (codeOf(error) === 'CONFLICT' && opened) setStored(await storedNow(collection, id));
+    throw error;
+  };
   const save = useMutation({
-    mutationFn: async () => {
-      const isTaken = !stored.id && (await client.documents.getMany.query({ collection, ids: [draft.id] })).length;
-      if (isTaken) throw new Error(`A document has the id "${draft.id}" already. Edit that one, or choose another id.`);
-      await client.documents.upsert.mutate({
-        collection,
-        documents: [{ ...draft, attributes: attributesIn(attributes) }],
-      });
+    mutationFn: () => {
+      const edited = {
+        ...base,
+        id,
+        fields: { ...base.fields, ...Object.fromEntries(texts) },
+        attributes: attributes === undefined ? base.attributes : attributesIn(attributes),
+      };
+      return client.documents.upsert.mutate({ collection, documents: [edited], expected }).catch(showConflict);
     },
     onSuccess: onClose,
   });
-  const remove = (): Promise<void> => client.documents.delete.mutate({ collection, ids: [draft.id] }).then(onClose);
+  const remove = (): Promise<void> =>
+    client.documents.delete.mutate({ collection, ids: [id], expected }).then(onClose, showConflict);
+  /** Where both have changed one part, the user sees what saving would replace. */
+  const theirs = (isEdited: boolean, read: (document: Document) => string): string | false =>
+    isEdited && !!opened && read(base) !== read(opened) && `Someone else has saved: ${read(base) || '(nothing)'}`;
+  const long = { className: 'users-text', mah: 120, tabIndex: 0, style: { overflowY: 'auto' } } as const;
+
   return (
-    <Modal
-      opened
-      onClose={onClose}
-      size="lg"
-      title={stored.id ? 'Edit the document' : 'Add a document'}
-      closeOnClickOutside={false}
-    >
-      <Form onSubmit={save.mutate}>
-        <Stack gap="sm">
-          <TextInput
-            label="Id"
-            required
-            readOnly={Boolean(stored.id)}
-            value={draft.id}
-            onChange={({ target }) => setDraft({ ...draft, id: target.value })}
-          />
-          {fields.map((field) => (
-            <Textarea
-              key={field}
-              label={field}
-              dir="auto"
-              autosize
-              maxRows={10}
-              value={fieldText(draft, field)}
-              onChange={({ target }) => setDraft({ ...draft, fields: { ...draft.fields, [field]: target.value } })}
-            />
-          ))}
-          <JsonInput
-            label="Attributes"
-            placeholder='{ "year": 2020 }'
+    <Form onSubmit={save.mutate}>
+      <Stack gap="sm">
+        <TextInput
+          label="Id"
+          required
+          readOnly={Boolean(opened)}
+          value={id}
+          onChange={({ target }) => setId(target.value)}
+        />
+        {fields.map((field) => (
+          <Textarea
+            key={field}
+            label={field}
+            description={theirs(texts.has(field), (document) => fieldText(document, field))}
+            descriptionProps={long}
+            dir="auto"
             autosize
-            maxRows={8}
-            value={attributes}
-            onChange={setAttributes}
+            maxRows={10}
+            value={texts.get(field) ?? fieldText(base, field)}
+            onChange={({ target }) => setTexts(new Map(texts).set(field, target.value))}
           />
-          <Problem error={save.error} />
-          <Group justify="end">
-            {stored.id && (
-              <Confirm label="Delete" color="red" mr="auto" question="Delete this document?" onConfirm={remove}>
-                It leaves every search at once. Its judgments stay.
-              </Confirm>
-            )}
-            <Button type="submit" loading={save.isPending}>
-              Save
-            </Button>
-          </Group>
-        </Stack>
-      </Form>
+        ))}
+        <JsonInput
+          label="Attributes"
+          description={theirs(attributes !== undefined, attributesText)}
+          descriptionProps={long}
+          placeholder='{ "year": 2020 }'
+          autosize
+          maxRows={8}
+          value={attributes ?? attributesText(base)}
+          onChange={setAttributes}
+        />
+        <Problem error={save.error} />
+        {stored !== opened && (
+          <Alert color="gray" role="status">
+            {stored
+              ? 'This now shows their changes, with yours on top. Check it, and save again.'
+              : 'Saving again adds the document back.'}
+          </Alert>
+        )}
+        <Group justify="end">
+          {stored && (
+            <Confirm label="Delete" color="red" mr="auto" question="Delete this document?" onConfirm={remove}>
+              It leaves every search at once. Its judgments stay.
+            </Confirm>
+          )}
+          <Button type="submit" loading={save.isPending}>
+            Save
+          </Button>
+        </Group>
+      </Stack>
+    </Form>
+  );
+}
+
+/** The list behind the dialog may be old, so the document is read afresh, once. */
+function StoredDocumentForm({ id, ...form }: Props & { id: string }): ReactNode {
+  const collection = useCollection();
+  const opened = useQuery({
+    queryKey: ['editing', collection, id],
+    queryFn: () => client.documents.get.query({ collection, id }),
+    gcTime: 0,
+    staleTime: 'static',
+  });
+  return <Loaded query={opened}>{(document) => <DocumentForm {...form} opened={document} />}</Loaded>;
+}
+
+/** Without an id, it adds a document. */
+export function DocumentEditor({ id, ...form }: Props & { id?: string }): ReactNode {
+  const title = id ? 'Edit the document' : 'Add a document';
+  return (
+    <Modal opened onClose={form.onClose} size="lg" title={title} closeOnClickOutside={false}>
+      {id ? <StoredDocumentForm {...form} id={id} /> : <DocumentForm {...form} opened={null} />}
     </Modal>
   );
 }

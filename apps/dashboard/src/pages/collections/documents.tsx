@@ -1,6 +1,5 @@
 import { Button, Group, Text, TextInput } from '@mantine/core';
 import { useDebouncedValue, useDisclosure } from '@mantine/hooks';
-import type { Document } from '@tandem/contracts';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { useNavigate } from 'react-router';
@@ -22,7 +21,7 @@ function Browser({ name: collection, settings }: CollectionState): ReactNode {
   const [cursors, setCursors] = useState<string[]>([]);
   const [typed, setTyped] = useState('');
   const [prefix] = useDebouncedValue(typed, 200);
-  const [editing, setEditing] = useState<Partial<Document>>();
+  const [editing, setEditing] = useState<{ id?: string }>();
   const page = useQuery(
     trpc.documents.list.queryOptions(
       { collection, prefix, cursor: cursors.at(-1), limit: PAGE_SIZE },
@@ -66,7 +65,7 @@ function Browser({ name: collection, settings }: CollectionState): ReactNode {
                   variant="default"
                   size="compact-sm"
                   aria-label={`Edit ${document.id}`}
-                  onClick={() => setEditing(document)}
+                  onClick={() => setEditing({ id: document.id })}
                 >
                   Edit
                 </Button>,
@@ -98,7 +97,7 @@ function Browser({ name: collection, settings }: CollectionState): ReactNode {
           </>
         )}
       </Loaded>
-      {editing && <DocumentEditor fields={settings.fields} stored={editing} onClose={() => setEditing(undefined)} />}
+      {editing && <DocumentEditor fields={settings.fields} id={editing.id} onClose={() => setEditing(undefined)} />}
     </Section>
   );
 }

@@ -1,6 +1,7 @@
 import { Button, Card, Group, Kbd, Stack, Text, TextInput } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
-import { type KeyboardEvent, type ReactNode, useRef, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, type RefObject, useRef, useState } from 'react';
+import { flushSync } from 'react-dom';
 import { client } from '../../api';
 import { Problem } from '../../components/states';
 import { useCollection } from '../../context';
@@ -24,16 +25,33 @@ export interface Gradable {
   body: ReactNode;
 }
 
-function GradingCard({ queryId, query, documentId, heading, body, ...stored }: Gradable): ReactNode {
+interface Given {
+  grade: number;
+  reason: string;
+}
+
+type OpenReason = (from: HTMLElement) => void;
+
+interface CardProps extends Gradable {
+  /** Opens the reason box of the card that a key has just graded and left, until the next key or change of focus. */
+  justGraded: RefObject<OpenReason | null>;
+}
+
+function GradingCard({ queryId, query, documentId, heading, body, justGraded, ...loaded }: CardProps): ReactNode {
+  const [stored] = useState(loaded);
   const collection = useCollection();
   const [card, reasonBox] = [useRef<HTMLDivElement>(null), useRef<HTMLInputElement>(null)];
-  const [reason, setReason] = useState(stored.reason ?? '');
-  const [saved, setSaved] = useState({ grade: stored.grade, reason });
+  /** Where the focus goes when the reason is done. */
+  const cameFrom = useRef<HTMLElement>(null);
+  /** A reason given here goes with any grade. A stored one belongs to the stored grade. */
+  const [ownReason, setOwnReason] = useState<string>();
+  const [draft, setDraft] = useState<string>();
+  const [saved, setSaved] = useState<Partial<Given>>(stored);
   const save = useMutation({
     // The list must not reorder under the user's fingers, and one card's grades are stored in the order they were given.
     meta: { isLocal: true },
     scope: { id: `${queryId} ${documentId}` },
-    mutationFn: (judgment: { grade: number; reason: string }) =>
+    mutationFn: (judgment: Given) =>
       client.judgments.upsert.mutate({
         collection,
         queries: [{ id: queryId, text: query }],
@@ -41,25 +59,52 @@ function GradingCard({ queryId, query, documentId, heading, body, ...stored }: G
       }),
     onSuccess: (_, judgment) => setSaved(judgment),
   });
-  const grade = save.isPending ? save.variables.grade : saved.grade;
-  // A reason that was given for another grade does not carry over, unless it has just been typed.
-  const give = (given: number): void => {
-    const kept = reason !== saved.reason || given === grade ? reason : '';
-    setReason(kept);
-    save.mutate({ grade: given, reason: kept });
+  const { grade, reason: sentReason = '' } = save.isPending ? save.variables : saved;
+  const reasonFor = (given?: number): string => ownReason ?? (given === stored.grade ? (stored.reason ?? '') : '');
+  const reason = draft ?? reasonFor(grade);
+  const give = (given: number): void => save.mutate({ grade: given, reason: reasonFor(given) });
+  const keepReason = (): void => {
+    setOwnReason(reason);
+    setDraft(undefined);
+    if (grade !== undefined && reason !== sentReason) save.mutate({ grade, reason });
   };
   const move = (by: number): void =>
     (card.current![by > 0 ? 'nextElementSibling' : 'previousElementSibling'] as HTMLElement | null)?.focus();
 
+  const openReason: OpenReason = (from) => {
+    cameFrom.current = from;
+    reasonBox.current!.focus();
+  };
+  const leaveReason = (): void => {
+    cameFrom.current = null;
+    if (draft !== undefined) keepReason();
+  };
+  const onReasonKey = ({ key, nativeEvent }: KeyboardEvent): void => {
+    if (nativeEvent.isComposing || (key !== 'Enter' && key !== 'Escape')) return;
+    // Leaving the box keeps a draft, so the draft must be gone by then.
+    flushSync(key === 'Enter' ? keepReason : () => setDraft(undefined));
+    (cameFrom.current ?? card.current!).focus();
+  };
   const onKeyDown = (event: KeyboardEvent): void => {
     const { key, target } = event;
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (target === reasonBox.current) return key === 'Enter' || key === 'Escape' ? card.current!.focus() : undefined;
-    if (/^[0-3]$/.test(key)) give(Number(key));
-    else if (key === 'r') reasonBox.current!.focus();
-    else if (!MOVES.has(key)) return;
-    if (key !== 'r') move(MOVES.get(key) ?? 1);
+    if (target === reasonBox.current) return onReasonKey(event);
+    const previous = justGraded.current;
+    justGraded.current = null;
+    if (/^[0-3]$/.test(key)) {
+      give(Number(key));
+      move(1);
+      // Someone who gives the reason before the grade means the next card by their next `r`.
+      if (!ownReason) justGraded.current = openReason;
+    } else if (key === 'r') (previous ?? openReason)(card.current!);
+    else if (MOVES.has(key)) move(MOVES.get(key)!);
+    else return;
     event.preventDefault();
+  };
+  const status = (): string => {
+    if (reason !== sentReason) return grade === undefined ? 'Needs a grade' : 'Not saved';
+    if (!save.isIdle) return { pending: 'Saving…', error: 'Not saved', success: 'Saved' }[save.status];
+    return grade === undefined || GRADES[grade] ? '' : `Grade ${grade}`;
   };
 
   return (
@@ -70,6 +115,8 @@ function GradingCard({ queryId, query, documentId, heading, body, ...stored }: G
       tabIndex={0}
       aria-label={`Grade ${documentId}`}
       onKeyDown={onKeyDown}
+      onBlur={() => (justGraded.current = null)}
+      onPointerDown={() => (justGraded.current = null)}
     >
       <Stack gap="xs">
         {heading}
@@ -97,11 +144,11 @@ function GradingCard({ queryId, query, documentId, heading, body, ...stored }: G
             size="xs"
             flex="1 1 200px"
             value={reason}
-            onChange={({ target }) => setReason(target.value)}
-            onBlur={() => grade !== undefined && reason !== saved.reason && give(grade)}
+            onChange={({ target }) => setDraft(target.value)}
+            onBlur={leaveReason}
           />
-          <Text size="xs" c="dimmed" role="status" miw={52}>
-            {save.isSuccess ? 'Saved' : grade !== undefined && !GRADES[grade] && `Grade ${grade}`}
+          <Text size="xs" c="dimmed" role="status" miw={84}>
+            {status()}
           </Text>
         </Group>
         <Problem error={save.error} />
@@ -111,15 +158,17 @@ function GradingCard({ queryId, query, documentId, heading, body, ...stored }: G
 }
 
 export function GradingList({ items }: { items: Gradable[] }): ReactNode {
+  const justGraded = useRef<OpenReason>(null);
   return (
     <Stack gap="xs">
       <Text size="xs" c="dimmed" visibleFrom="sm">
         <Kbd>Tab</Kbd> to a card. <Kbd>0</Kbd> to <Kbd>3</Kbd> grade it and move on, <Kbd>j</Kbd> and <Kbd>k</Kbd> move,
-        and <Kbd>r</Kbd> gives a reason.
+        and <Kbd>r</Kbd> gives a reason, for the card just graded if there is one. <Kbd>Enter</Kbd> keeps it, and{' '}
+        <Kbd>Esc</Kbd> drops it.
       </Text>
       <Stack gap="xs">
         {items.map((item) => (
-          <GradingCard key={`${item.queryId} ${item.documentId}`} {...item} />
+          <GradingCard key={`${item.queryId} ${item.documentId}`} {...item} justGraded={justGraded} />
         ))}
       </Stack>
     </Stack>

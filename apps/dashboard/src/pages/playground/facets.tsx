@@ -1,5 +1,5 @@
 import { Button, Group, Stack, Text } from '@mantine/core';
-import type { Filter } from '@tandem/contracts';
+import { type Filter, textCondition } from '@tandem/contracts';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { trpc } from '../../api';
@@ -49,7 +49,7 @@ export function Facets({
               variant="default"
               size="compact-xs"
               fw={400}
-              onClick={() => onPick(`${field}=${value}`)}
+              onClick={() => onPick(textCondition(field, value))}
             >
               <bdi>{value}</bdi>&nbsp;({count(times)})
             </Button>

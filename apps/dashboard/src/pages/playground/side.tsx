@@ -1,10 +1,10 @@
 import { Card, Divider, Group, NativeSelect, Slider, Stack, Text } from '@mantine/core';
 import { type Filter, idsOf, type Method } from '@tandem/contracts';
-import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
-import { Fragment, lazy, type ReactNode, Suspense } from 'react';
-import { type Outputs, trpc } from '../../api';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { Fragment, lazy, type ReactNode, Suspense, useEffect } from 'react';
+import { type Inputs, type Outputs, queryClient, trpc } from '../../api';
 import { Loaded } from '../../components/states';
-import { useCollection } from '../../context';
+import { useCan, useCollection } from '../../context';
 import { HitView } from './hit';
 
 const Distribution = lazy(() => import('./distribution'));
@@ -17,49 +17,52 @@ export interface Choice {
   alpha?: number;
 }
 
-interface Ranking {
-  page: UseQueryResult<Outputs['search'], { message: string }>;
-  /** The ids far beyond the page, for rank changes. */
-  order?: string[];
+interface Search {
+  query: string;
+  filter?: Filter;
 }
 
-export function useRanking(query: string, filter: Filter | undefined, { release, method, alpha }: Choice): Ranking {
-  const request = {
-    collection: useCollection(),
-    query,
-    filter,
-    method,
-    alpha,
-    release: release.live ? undefined : release.number,
-    log: false,
-  };
-  const options = { placeholderData: keepPreviousData };
-  const page = useQuery(trpc.search.queryOptions({ ...request, highlight: true, explain: true }, options));
-  const all = useQuery(trpc.search.queryOptions({ ...request, content: false, limit: 100 }, options));
-  return { page, order: all.data && idsOf(all.data.hits) };
+/** A key that may name a release always does, since another may have gone live after the page was loaded. */
+function useRequest(search: Search, choice?: Choice): Inputs['search'] {
+  const release = useCan('write') ? choice?.release.number : undefined;
+  return { collection: useCollection(), ...search, method: choice?.method, alpha: choice?.alpha, release, log: false };
+}
+
+/** The ids far beyond the page, for rank changes. */
+export function useOrder(search: Search, choice?: Choice): string[] | undefined {
+  const { data } = useQuery(
+    trpc.search.queryOptions(
+      { ...useRequest(search, choice), content: false, limit: 100 },
+      { placeholderData: keepPreviousData, enabled: Boolean(choice) },
+    ),
+  );
+  return choice && data && idsOf(data.hits);
 }
 
 interface Props {
   title: string;
+  search: Search;
   choices: Choices;
   choice: Choice;
-  ranking: Ranking;
   /** The other side's order. */
   compared?: string[];
   onChoose: (release: number, method: string) => void;
   onAlpha: (alpha: number) => void;
 }
 
-export function Side({
-  title,
-  choices,
-  choice: { release, method, alpha },
-  ranking,
-  compared,
-  onChoose,
-  onAlpha,
-}: Props): ReactNode {
-  const shownAlpha = alpha ?? ranking.page.data?.alpha ?? 0.5;
+export function Side({ title, search, choices, choice, compared, onChoose, onAlpha }: Props): ReactNode {
+  const { release, method, alpha } = choice;
+  const page = useQuery(
+    trpc.search.queryOptions(
+      { ...useRequest(search, choice), highlight: true, explain: true },
+      { placeholderData: keepPreviousData },
+    ),
+  );
+  const isOutdated = page.isSuccess && !page.isPlaceholderData && page.data.release !== release.number;
+  useEffect(() => {
+    if (isOutdated) void queryClient.invalidateQueries(trpc.releases.methods.queryFilter());
+  }, [isOutdated]);
+  const shownAlpha = alpha ?? page.data?.alpha ?? 0.5;
   return (
     <Card component="section" aria-label={`${title} ranking`}>
       <Stack gap="sm">
@@ -99,7 +102,7 @@ export function Side({
             <span>Meaning, alpha {shownAlpha.toFixed(2)}</span>
           </Group>
         )}
-        <Loaded query={ranking.page}>
+        <Loaded query={page}>
           {({ hits, distribution, alpha: predicted, corrections = [] }) => (
             <>
               <Suspense>{distribution && <Distribution shares={distribution} alpha={predicted!} />}</Suspense>

@@ -1,5 +1,5 @@
 import { Anchor, Badge, Button, Card, Group } from '@mantine/core';
-import { reportPage, shownSplit } from '@tandem/report';
+import { reportPage, shownSplit, verdictLine } from '@tandem/report';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
@@ -9,6 +9,7 @@ import { DataTable } from '../../components/data-table';
 import { Page } from '../../components/layout';
 import { useAddress } from '../../components/query-box';
 import { Empty, Loaded } from '../../components/states';
+import { VerdictBadge } from '../../components/verdict';
 import { pathOf, useCan, useCollection } from '../../context';
 import { when } from '../../format';
 import { useCollectionState } from '../collections/collection-state';
@@ -16,13 +17,15 @@ import { ReportView } from './report';
 
 type Release = Outputs['releases']['list'][number];
 
+const WAITING = 'Waiting for the release to load, and for a trainer to make any vectors that it lacks.';
+
 function download(collection: string, { number, report }: Release): void {
   const href = URL.createObjectURL(new Blob([reportPage(collection, number, report!)], { type: 'text/html' }));
   Object.assign(document.createElement('a'), { href, download: `${collection}-release-${number}.html` }).click();
   URL.revokeObjectURL(href);
 }
 
-function ReleaseTable({ releases, shown }: { releases: Release[]; shown: Release }): ReactNode {
+function ReleaseTable({ releases, shown }: { releases: Release[]; shown?: Release }): ReactNode {
   const [collection, isAdmin] = [useCollection(), useCan('admin')];
   const rows = releases.toReversed().map(({ number, live, spec, report, createdAt }) => [
     <Group gap="xs" wrap="nowrap">
@@ -30,42 +33,42 @@ function ReleaseTable({ releases, shown }: { releases: Release[]; shown: Release
         component={Link}
         to={`?release=${number}`}
         size="sm"
-        fw={number === shown.number ? 700 : 400}
-        aria-current={number === shown.number}
+        fw={number === shown?.number ? 700 : 400}
+        aria-current={number === shown?.number}
       >
         Release {number}
       </Anchor>
       {live && <Badge miw="max-content">live</Badge>}
     </Group>,
+    <VerdictBadge gate={report?.gate} />,
     isAdmin && !live && (
       <Confirm
         key={number}
         size="compact-sm"
         label="Promote"
         question={`Promote release ${number}?`}
-        onConfirm={() => client.releases.promote.mutate({ collection, release: number })}
+        waiting={WAITING}
+        onConfirm={(signal) => client.releases.promote.mutate({ collection, release: number }, { signal })}
       >
-        Every search will use it, once its vectors have caught up.{' '}
-        {report && `Its gate ${report.gate.verdict === 'passed' ? 'passed' : 'did not pass'}: ${report.gate.reason}.`}
+        {report && verdictLine(report.gate)} Every search will use it, once its vectors have caught up.
       </Confirm>
     ),
     spec.method,
     (report && shownSplit(report))?.after[spec.method]['ndcg@10'].toFixed(4),
-    report?.gate.verdict,
     when(createdAt),
   ]);
   return (
     <Card>
-      <DataTable title="Releases" head={['Release', '', 'Method', 'nDCG@10', 'Gate', 'Made']} rows={rows} />
+      <DataTable title="Releases" head={['Release', 'Gate', '', 'Method', 'nDCG@10', 'Made']} rows={rows} />
     </Card>
   );
 }
 
 export default function ReleasesPage(): ReactNode {
-  const [collection, asked] = [useCollection(), Number(useAddress()[0].get('release'))];
+  const [collection, asked] = [useCollection(), useAddress()[0].get('release')];
   const releases = useQuery(trpc.releases.list.queryOptions({ collection }));
   const previous = useCollectionState(collection).data?.previous;
-  const shown = releases.data?.find(({ number }) => number === asked) ?? releases.data?.at(-1);
+  const shown = releases.data?.findLast(({ number }) => !asked || `${number}` === asked);
   const actions = (
     <>
       {shown?.report && (
@@ -77,7 +80,8 @@ export default function ReleasesPage(): ReactNode {
         <Confirm
           label="Roll back"
           question={`Roll back to release ${previous}?`}
-          onConfirm={() => client.releases.rollback.mutate({ collection })}
+          waiting={WAITING}
+          onConfirm={(signal) => client.releases.rollback.mutate({ collection, release: previous }, { signal })}
         >
           Every search will use it again. The release that is live now is kept.
         </Confirm>
@@ -94,11 +98,13 @@ export default function ReleasesPage(): ReactNode {
       <Loaded query={releases}>
         {(all) => (
           <>
-            <ReleaseTable releases={all} shown={shown!} />
-            {shown!.report ? (
-              <ReportView release={shown!.number} report={shown!.report} />
+            <ReleaseTable releases={all} shown={shown} />
+            {!shown ? (
+              <Empty title={`There is no release ${asked}`}>It may have been pruned. Pick another above.</Empty>
+            ) : shown.report ? (
+              <ReportView release={shown.number} report={shown.report} />
             ) : (
-              <Empty title={`Release ${shown!.number} has no report`} action={tune}>
+              <Empty title={`Release ${shown.number} has no report`} action={tune}>
                 The import made it. A tuning run makes a release with a report.
               </Empty>
             )}

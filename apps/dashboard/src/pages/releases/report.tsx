@@ -7,10 +7,10 @@ import { Link } from 'react-router';
 import { Chart } from '../../components/chart';
 import { DataTable } from '../../components/data-table';
 import { Figures, Section } from '../../components/layout';
+import { VERDICT_COLOURS } from '../../components/verdict';
 import { pathOf, useCollection } from '../../context';
 
 const SHOWN_CHANGES = 8;
-const GATE_COLOURS = { passed: 'teal', failed: 'red', unproven: 'gray' };
 
 function TableSection({
   title,
@@ -53,7 +53,7 @@ export function ReportView({ release, report }: { release: number; report: Repor
   const methods = split && methodTable(report, split);
   return (
     <>
-      <Alert color={GATE_COLOURS[gate.verdict]} role="note">
+      <Alert color={VERDICT_COLOURS[gate.verdict]} role="note">
         <strong>
           Release {release}, gate {gate.verdict}:
         </strong>{' '}
@@ -71,7 +71,7 @@ export function ReportView({ release, report }: { release: number; report: Repor
               [
                 `Against release ${baseRelease}`,
                 signed(split.comparison.gain),
-                `95% interval ${signed(split.comparison.low)} to ${signed(split.comparison.high)}`,
+                `On ${split.name} queries, 95% interval ${signed(split.comparison.low)} to ${signed(split.comparison.high)}`,
               ],
               [
                 'Gap to the oracle closed',

@@ -5,7 +5,8 @@ import type { ReactNode } from 'react';
 const COLOURS: Record<RunStatus, string> = {
   queued: 'gray',
   running: 'blue',
-  succeeded: 'teal',
+  // Green is for a gate that passed.
+  succeeded: 'gray',
   failed: 'red',
   cancelled: 'gray',
 };

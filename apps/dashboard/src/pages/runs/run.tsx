@@ -9,6 +9,7 @@ import { Chart } from '../../components/chart';
 import { Confirm } from '../../components/confirm';
 import { Figures, Page, Section } from '../../components/layout';
 import { Loaded, Problem } from '../../components/states';
+import { VERDICT_COLOURS } from '../../components/verdict';
 import { pathOf, useCan, useCollection } from '../../context';
 import { count } from '../../format';
 import { MinedExamples } from './mined-examples';
@@ -80,7 +81,10 @@ function RunView(run: Run): ReactNode {
   return (
     <>
       {!isActive(status) && (
-        <Alert color={status === 'failed' ? 'red' : run.promoted ? 'teal' : 'gray'} className="users-text">
+        <Alert
+          color={status === 'failed' ? 'red' : VERDICT_COLOURS[run.gate?.verdict ?? 'unproven']}
+          className="users-text"
+        >
           {outcomeOf(run)}
         </Alert>
       )}

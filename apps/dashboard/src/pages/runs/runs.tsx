@@ -1,5 +1,6 @@
 import { Anchor, Button, Group } from '@mantine/core';
 import { isActive } from '@tandem/contracts';
+import { releaseFate, verdictLine } from '@tandem/report';
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
@@ -7,6 +8,7 @@ import { type Outputs, trpc } from '../../api';
 import { DataTable } from '../../components/data-table';
 import { Page, Section } from '../../components/layout';
 import { Empty, Loaded } from '../../components/states';
+import { VerdictBadge } from '../../components/verdict';
 import { pathOf, useCan, useCollection } from '../../context';
 import { when } from '../../format';
 import { StatusBadge } from './run-status';
@@ -14,8 +16,9 @@ import { StartRun } from './start-run';
 
 const PAGE_SIZE = 10;
 
-export function outcomeOf({ release, promoted, message, progress }: Outputs['runs']['get']): string {
-  if (release) return `Release ${release} ${promoted ? 'went live' : 'was not promoted'}: ${message}.`;
+export function outcomeOf(run: Outputs['runs']['get']): string {
+  const { release, gate, message, progress } = run;
+  if (release) return `${gate ? `${verdictLine(gate)} ` : ''}${releaseFate(run, 'went live')}`;
   return message ?? (progress ? `Reached ${progress.step}.` : 'No trainer has taken it.');
 }
 
@@ -34,12 +37,13 @@ export function RunsPage(): ReactNode {
             <Section title="History">
               <DataTable
                 title="Runs"
-                head={['Run', 'Status', 'Started', 'Outcome']}
-                wraps={[3]}
+                head={['Run', 'Gate', 'Status', 'Started', 'Outcome']}
+                wraps={[4]}
                 rows={page.toReversed().map((run) => [
                   <Anchor component={Link} to={pathOf(collection, `runs/${run.id}`)} size="sm">
                     Run {run.id}
                   </Anchor>,
+                  <VerdictBadge gate={run.gate} />,
                   <StatusBadge status={run.status} />,
                   when(run.createdAt),
                   outcomeOf(run),

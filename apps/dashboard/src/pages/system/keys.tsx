@@ -1,15 +1,4 @@
-import {
-  Button,
-  Code,
-  CopyButton,
-  Group,
-  Modal,
-  MultiSelect,
-  NativeSelect,
-  Stack,
-  Text,
-  TextInput,
-} from '@mantine/core';
+import { Button, Code, CopyButton, Group, Modal, NativeSelect, Stack, TagsInput, Text, TextInput } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import type { Caller, Scope } from '@tandem/contracts';
 import { useMutation, useQuery } from '@tanstack/react-query';
@@ -28,15 +17,22 @@ const SCOPES = [
   { value: 'admin', label: 'admin: also runs, releases and keys' },
 ];
 
+function reachOf({ scope, collections }: Caller): string {
+  return `${scope} rights on ${collections.length ? `only ${collections.join(', ')}` : 'all collections, now and later'}`;
+}
+
 function NewKey({ onClose }: { onClose: () => void }): ReactNode {
   const [key, setKey] = useState<Caller>({ name: '', scope: 'search', collections: [] });
   const names = useQuery(trpc.collections.list.queryOptions()).data?.map(({ name }) => name);
+  const unknown = key.collections.filter((name) => names && !names.includes(name));
   const create = useMutation(trpc.keys.create.mutationOptions({ gcTime: 0 }));
   return (
     <Modal opened onClose={onClose} title="New API key" closeOnClickOutside={false}>
       {create.data ? (
         <Stack>
-          <Text size="sm">Copy the key now. Only its hash is stored, so it cannot be shown again.</Text>
+          <Text size="sm">
+            The key has {reachOf(key)}. Copy it now. Only its hash is stored, so it cannot be shown again.
+          </Text>
           <Code className="users-text">{create.data.secret}</Code>
           <CopyButton value={create.data.secret}>
             {({ copied, copy }) => <Button onClick={copy}>{copied ? 'Copied' : 'Copy'}</Button>}
@@ -58,13 +54,18 @@ function NewKey({ onClose }: { onClose: () => void }): ReactNode {
               value={key.scope}
               onChange={({ target }) => setKey({ ...key, scope: target.value as Scope })}
             />
-            <MultiSelect
+            <TagsInput
               label="Collections"
               placeholder={key.collections.length ? '' : 'All'}
               data={names}
+              isDuplicate={(name, chosen) => chosen.includes(name)}
               value={key.collections}
-              onChange={(collections) => setKey({ ...key, collections })}
+              onChange={(collections) => setKey({ ...key, collections: collections.map((name) => name.trim()) })}
             />
+            <Text size="sm" role="status" className="users-text">
+              The key will have <strong>{reachOf(key)}</strong>.
+              {unknown.length > 0 && ` No collection is named ${unknown.join(' or ')} yet.`}
+            </Text>
             <Problem error={create.error} />
             <Group justify="end">
               <Button type="submit" loading={create.isPending}>
