@@ -13,7 +13,11 @@ if (!process.env.TANDEM_IS_INSTALLING) {
   ) {
     // The npm command that runs this hands its own settings down.
     const env = { ...process.env, TANDEM_IS_INSTALLING: '1', npm_config_global: 'false', npm_config_dry_run: 'false' };
-    execSync('npm ci --include=dev --location=project', { env, stdio: ['ignore', 2, 2] });
+    // An npm that does not know `allowScripts` would let onnxruntime-node fetch its CUDA libraries.
+    env.ONNXRUNTIME_NODE_INSTALL ??= 'skip';
+    process.stderr.write('Installing packages.\n');
+    const quietly = '--loglevel=error --no-audit --no-fund';
+    execSync(`npm ci --include=dev --location=project ${quietly}`, { env, stdio: ['ignore', 2, 2] });
   }
   await import('./build.js');
   if (process.argv.includes('--types')) await import('./types.js');
