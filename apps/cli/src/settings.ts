@@ -18,6 +18,9 @@ const schema = z.object({
   TANDEM_LLM_URL: url('http', 'https'),
   TANDEM_LLM_MODEL: z.string().optional(),
   TANDEM_LLM_API_KEY: z.string().optional(),
+  TANDEM_LLM_TIMEOUT_SECONDS: positive,
+  HF_ENDPOINT: url('https', 'http'),
+  HF_HUB_DOWNLOAD_TIMEOUT: positive,
   TANDEM_ARTIFACTS: z
     .string()
     .refine((place) => !place.includes('://') || /^s3:\/\/[^/]/.test(place), 'must be a folder, or s3://bucket/prefix')
@@ -43,6 +46,15 @@ export function readSettings(): z.infer<typeof schema> {
   );
 }
 
+/** Windows can be a client, but the private database and durable artifacts need POSIX. */
+export function refuseUnsupportedPlatform(): void {
+  if (process.platform !== 'win32') return;
+  throw new TandemError(
+    'PRECONDITION_FAILED',
+    'Tandem does not run on Windows. Run it in WSL 2 or a container, or set TANDEM_URL to a server elsewhere.',
+  );
+}
+
 export function servicesOf(databaseUrl: string): Services {
   const { REDIS_URL, TANDEM_ARTIFACTS = join(home, 'artifacts'), ...settings } = readSettings();
   const { TANDEM_LLM_URL: url, TANDEM_LLM_MODEL: model, TANDEM_LLM_API_KEY: apiKey } = settings;
@@ -52,6 +64,6 @@ export function servicesOf(databaseUrl: string): Services {
     device: settings.TANDEM_DEVICE,
     openSearchUrl: settings.OPENSEARCH_URL,
     artifacts: TANDEM_ARTIFACTS.startsWith('s3://') ? TANDEM_ARTIFACTS : resolve(TANDEM_ARTIFACTS),
-    languageModel: url ? { url, model, apiKey } : undefined,
+    languageModel: url ? { url, model, apiKey, timeoutSeconds: settings.TANDEM_LLM_TIMEOUT_SECONDS } : undefined,
   };
 }

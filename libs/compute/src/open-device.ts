@@ -12,7 +12,7 @@ const SOFTWARE_MS = 20;
 
 const ADVICE: Partial<Record<DeviceName, string>> = {
   webgpu: ' It needs a GPU driver, and on Linux the Vulkan loader (libvulkan1).',
-  cuda: ' It needs Linux, CUDA 12, cuDNN 9, and ONNXRUNTIME_NODE_INSTALL=cuda12 npm rebuild onnxruntime-node.',
+  cuda: ' It needs Linux on x64, CUDA 13, cuDNN 9, and the libraries that `node node_modules/onnxruntime-node/script/install.js` downloads.',
 };
 
 /** Times a chain of matrix products, the bulk of any training step. */
@@ -28,7 +28,7 @@ async function probeMs(device: Device, size: number): Promise<number> {
   return performance.now() - startMs;
 }
 
-async function openNamed(name: Exclude<DeviceName, 'auto'>): Promise<{ device: Device; ms: number }> {
+async function openNamed(name: Exclude<DeviceName, 'auto' | 'cpu'>): Promise<{ device: Device; ms: number }> {
   const device = name === 'tensorflow' ? openTensorflowDevice() : new OnnxDevice(name);
   try {
     return { device, ms: await probeMs(device, PROBE_SIZES.small) };
@@ -45,9 +45,9 @@ async function openNamed(name: Exclude<DeviceName, 'auto'>): Promise<{ device: D
 export async function openDevice(name: DeviceName): Promise<Device> {
   // Otherwise TensorFlow.js prints advice about its plain JavaScript backend, which computes nothing here.
   tf.enableProdMode();
-  if (name !== 'auto') return (await openNamed(name)).device;
-  let best = (await openNamed('cpu')).device;
-  if (!mayHaveGpu()) return best;
+  if (name !== 'auto' && name !== 'cpu') return (await openNamed(name)).device;
+  let best: Device = new OnnxDevice('cpu');
+  if (name === 'cpu' || !mayHaveGpu()) return best;
   let bestMs = await probeMs(best, PROBE_SIZES.large);
   for (const candidate of ['webgpu', 'tensorflow'] as const) {
     const other = await openNamed(candidate).catch(() => undefined);

@@ -7,6 +7,11 @@ const PACKAGE = '@tensorflow/tfjs-node-gpu';
 
 /** Runs computations eagerly on libtensorflow, which uses CUDA where it finds it. */
 export function openTensorflowDevice(): Device {
+  // The package calls util.isNullOrUndefined, which Node 23 removed.
+  if (parseInt(process.versions.node) > 22) {
+    const message = `The tensorflow device needs Node 20 or 22, since ${PACKAGE} fails on later ones. Use --device webgpu or cpu.`;
+    throw new TandemError('PRECONDITION_FAILED', message);
+  }
   process.env.TF_CPP_MIN_LOG_LEVEL ??= '2';
   try {
     createRequire(import.meta.url)(PACKAGE);

@@ -62,5 +62,5 @@ test("AdamW's first step moves each weight by the rate, decays only matrices, an
 });
 
 test('a device that is missing is an error that says what to install', async () => {
-  await expect(openDevice('cuda')).rejects.toThrow(/cuda device does not work here.*npm rebuild onnxruntime-node/);
+  await expect(openDevice('cuda')).rejects.toThrow(/cuda device does not work here.*CUDA 13.*install\.js/);
 });

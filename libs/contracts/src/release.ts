@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { languageSchema } from './collection';
+import { idSchema, languageSchema, storableTextSchema } from './collection';
 import { LIMITS } from './limits';
 import { aggregationSchema, type Method, METHODS, methodSchema } from './search';
 
@@ -10,21 +10,32 @@ export const artifactKeySchema = z.string().regex(/^[0-9a-f]{64}$/);
 export const checkpointFilesSchema = z.record(z.string().regex(/^([\w-]+\/)?\w[\w.-]*$/), artifactKeySchema);
 export type CheckpointFiles = z.infer<typeof checkpointFilesSchema>;
 
-export const hubIdSchema = z.string().regex(/^(\w[\w.-]*\/)?\w[\w.-]*$/, 'must be a Hugging Face id: owner/name');
+export const hubIdSchema = z
+  .string()
+  .max(200)
+  .regex(/^(\w[\w.-]*\/)?\w[\w.-]*$/, 'must be a Hugging Face id: owner/name');
 export const precisionSchema = z.enum(['fp32', 'int8']);
 export type Precision = z.infer<typeof precisionSchema>;
+
+const uploadedModelSchema = z.object({
+  name: storableTextSchema.max(200),
+  files: checkpointFilesSchema.refine(
+    (files) => Object.keys(files).length <= LIMITS.uploadedFiles,
+    `are more than ${LIMITS.uploadedFiles}`,
+  ),
+});
 
 /** What is fixed when a collection is made. Whatever is left out is detected or has a default. */
 export const collectionSettingsSchema = z.strictObject({
   fields: z
-    .array(z.string().min(1))
+    .array(idSchema)
     .min(1)
     .max(LIMITS.fields)
     .refine((names) => new Set(names).size === names.length, 'name a field twice')
     .optional(),
   language: languageSchema.optional(),
   /** A Hugging Face id, `none`, or an uploaded folder. */
-  model: z.union([hubIdSchema, z.object({ name: z.string().max(200), files: checkpointFilesSchema })]).optional(),
+  model: z.union([hubIdSchema, uploadedModelSchema]).optional(),
   precision: precisionSchema.optional(),
   maxChunks: z.int().min(1).max(16_384).optional(),
   /** Encodes each field separately too, from the start. A tuning run otherwise turns this on. */

@@ -6,6 +6,8 @@ export interface LanguageModel {
   url: string;
   model?: string;
   apiKey?: string;
+  /** How long one attempt may be silent. */
+  timeoutSeconds?: number;
 }
 
 /** Where the platform's state lives. */

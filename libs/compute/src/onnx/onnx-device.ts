@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import ort from 'onnxruntime-node';
+import type * as ort from 'onnxruntime-node';
 import {
   type Computation,
   type Device,
@@ -11,7 +11,7 @@ import {
   unprefixed,
 } from '../device';
 import { record, type Signature } from './recorder';
-import { openSession } from './session';
+import { onnxRuntime, openSession } from './session';
 
 interface OnnxTensor extends DeviceTensor {
   tensor: ort.Tensor;
@@ -19,7 +19,8 @@ interface OnnxTensor extends DeviceTensor {
 
 function toFeed(input: HostTensor | DeviceTensor): ort.Tensor {
   if (!isHost(input)) return (input as OnnxTensor).tensor;
-  return new ort.Tensor(input.data instanceof Int32Array ? 'int32' : 'float32', input.data, input.shape);
+  const { Tensor } = onnxRuntime();
+  return new Tensor(input.data instanceof Int32Array ? 'int32' : 'float32', input.data, input.shape);
 }
 
 type Provider = 'cpu' | 'webgpu' | 'cuda';

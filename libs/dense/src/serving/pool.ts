@@ -1,5 +1,7 @@
 import { availableParallelism } from 'node:os';
+import { onnxRuntime } from '@tandem/compute/serving';
 import { inGroupsOf, logFailure, packageFile } from '@tandem/contracts';
+import pLimit from 'p-limit';
 import { Piscina } from 'piscina';
 import { TOKEN_TABLE } from '../architecture';
 import type { Checkpoint } from '../checkpoint/checkpoint';
@@ -32,9 +34,11 @@ function shared(values: Float32Array): Float32Array {
 /** Runs a serving graph off the event loop, on threads that grow to one a core under load. */
 export class GraphPool implements Runner {
   private readonly threads: Piscina<Task, Float32Array[]>;
-  private calls = 0;
+  private readonly calls = new Set<Promise<unknown>>();
 
   constructor(model: Uint8Array, { config, weights }: Checkpoint) {
+    // Loaded here first, so that a failure is explained, and the library outlives the threads that share it.
+    onnxRuntime();
     const { width, firstPosition } = config;
     const workerData: WorkerData = { model, tokenTable: shared(weights[TOKEN_TABLE].data), width, firstPosition };
     this.threads = new Piscina({
@@ -50,14 +54,23 @@ export class GraphPool implements Runner {
   }
 
   async run(sequences: readonly Sequence[]): Promise<Float32Array[]> {
-    const threads = this.calls++ === 0 && sequences.length === 1 ? LONE_THREADS : 1;
+    const threads = this.calls.size === 0 && sequences.length === 1 ? LONE_THREADS : 1;
     const size = Math.min(SEQUENCES_PER_TASK, Math.ceil(sequences.length / availableParallelism()) || 1);
-    const tasks = inGroupsOf(size, sequences).map((group) => this.threads.run({ sequences: group, threads }));
-    return (await Promise.all(tasks).finally(() => this.calls--)).flat();
+    // A call queues only enough to keep the threads busy, so that another caller's query need not wait for all of it.
+    const inTurn = pLimit(availableParallelism() + 1);
+    const results = inTurn.map(inGroupsOf(size, sequences), (group) => this.threads.run({ sequences: group, threads }));
+    this.calls.add(results);
+    try {
+      return (await results).flat();
+    } finally {
+      inTurn.clearQueue();
+      this.calls.delete(results);
+    }
   }
 
   /** Finishes the work in hand first. */
   async close(): Promise<void> {
+    await Promise.allSettled(this.calls);
     await this.threads.close();
   }
 }
