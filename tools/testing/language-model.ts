@@ -1,6 +1,6 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { ServerResponse } from 'node:http';
+import { json } from 'node:stream/consumers';
+import { mockServer } from './mock-server';
 
 interface Request {
   url?: string;
@@ -8,19 +8,19 @@ interface Request {
   body: { model?: string; messages: { role: string; content: string }[] };
 }
 
-/** A chat completions endpoint on loopback, which answers with `reply` and keeps what it was asked. */
-export async function mockLanguageModel(reply: (request: Request) => string) {
-  const mock = { requests: [] as Request[], status: 200, url: '', close: () => void server.close() };
-  const server = createServer(async (incoming, response) => {
-    const request = {
-      url: incoming.url,
-      key: incoming.headers.authorization,
-      body: JSON.parse((await incoming.toArray()).join('')),
-    };
+/**
+ * A chat completions endpoint on loopback, which keeps what it was asked. `reply` returns the message's content, or
+ * undefined if it has dealt with the response itself.
+ */
+export async function mockLanguageModel(reply: (request: Request, response: ServerResponse) => unknown) {
+  const server = await mockServer(async (incoming, response) => {
+    const body = (await json(incoming)) as Request['body'];
+    const request = { url: incoming.url, key: incoming.headers.authorization, body };
     mock.requests.push(request);
-    response.writeHead(mock.status).end(JSON.stringify({ choices: [{ message: { content: reply(request) } }] }));
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  mock.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+    const content = reply(request, response);
+    if (content !== undefined)
+      response.writeHead(mock.status).end(JSON.stringify({ choices: [{ message: { content } }] }));
+  });
+  const mock = { requests: [] as Request[], status: 200, url: `${server.url}/v1`, close: server.close };
   return mock;
 }

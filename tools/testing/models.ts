@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
+  CHECKPOINT_DOWNLOAD,
   folderFiles,
-  isCheckpointFile,
   loadCheckpoint,
   readConfig,
   type Weights,
@@ -16,7 +16,7 @@ export const MINI_LM = 'sentence-transformers/all-MiniLM-L6-v2';
 export const SPECIAL_TOKENS = ['[CLS]', '[PAD]', '[SEP]', '[UNK]'];
 
 export function pretrainedFolder(id: string): Promise<string> {
-  return downloadModel(id, { wanted: isCheckpointFile });
+  return downloadModel(id, CHECKPOINT_DOWNLOAD);
 }
 
 export async function checkpointIn(folder: string) {

@@ -6,13 +6,15 @@ import type {
   EncoderSpec,
   ReleaseSpec,
 } from '@tandem/contracts';
+import { onnxRuntime } from '@tandem/compute/serving';
 import { embeddedText, fieldNames, TandemError } from '@tandem/contracts';
 import {
+  CHECKPOINT_DOWNLOAD,
   encoderSpec,
   folderFiles,
-  isCheckpointFile,
   listCheckpointFolder,
   loadCheckpoint,
+  refuseUnsupportedSettings,
   storedFiles,
   withKnownPrefixes,
 } from '@tandem/dense';
@@ -29,6 +31,12 @@ const MULTILINGUAL_LANGUAGES = new Set(
   ).split(' '),
 );
 const DEFAULT_FIELDS = ['title', 'text'];
+
+/** `all-MiniLM-L6-v2` is the same model with its owner or without. */
+function isSameModel(one: unknown, other: unknown): boolean {
+  const short = (name: unknown): string => String(name).replace(`${CHECKPOINT_DOWNLOAD.owner}/`, '');
+  return short(one) === short(other);
+}
 
 /** Fills in the settings that were left out, from a sample of the documents. */
 export async function completeSettings(
@@ -49,21 +57,23 @@ export async function completeSettings(
 }
 
 async function storeHubModel(artifacts: Artifacts, id: string): Promise<CheckpointFiles> {
-  const folder = await downloadModel(id, { wanted: isCheckpointFile });
+  const folder = await downloadModel(id, CHECKPOINT_DOWNLOAD);
   const read = await folderFiles(folder);
   const files: CheckpointFiles = {};
   for (const path of await listCheckpointFolder(folder)) files[path] = await artifacts.put((await read(path))!);
   return files;
 }
 
-/** Loads the whole checkpoint once, so that a model that cannot run is refused before anything depends on it. */
+/** Loads the runtime and the whole checkpoint once, so that a model that cannot run is refused before anything depends on it. */
 async function encoderOf(
   artifacts: Artifacts,
   { model, precision, maxChunks, fieldVectors }: Required<CollectionSettings>,
 ): Promise<EncoderSpec> {
+  onnxRuntime();
   const { name, files } =
     typeof model === 'string' ? { name: model, files: await storeHubModel(artifacts, model) } : model;
   try {
+    await refuseUnsupportedSettings(storedFiles(artifacts, files));
     await loadCheckpoint(storedFiles(artifacts, files));
   } catch (cause) {
     if (!(cause instanceof TandemError)) throw cause;
@@ -81,7 +91,10 @@ async function encoderOf(
 /** The release that a collection starts with. It needs no judgments. */
 export async function firstRelease(artifacts: Artifacts, settings: Required<CollectionSettings>): Promise<ReleaseSpec> {
   const encoder = settings.model === 'none' ? null : await encoderOf(artifacts, settings);
-  const isUntaught = settings.model === MULTILINGUAL_MODEL && !MULTILINGUAL_LANGUAGES.has(settings.language);
+  const isUntaught =
+    typeof settings.model === 'string' &&
+    isSameModel(settings.model, MULTILINGUAL_MODEL) &&
+    !MULTILINGUAL_LANGUAGES.has(settings.language);
   return {
     version: 1,
     lexical: {
@@ -118,6 +131,7 @@ export function refuseOtherSettings(name: string, spec: ReleaseSpec, asked: Coll
   const wanted = { ...asked, model: typeof asked.model === 'object' ? asked.model.name : asked.model };
   for (const key of Object.keys(actual) as (keyof typeof actual)[]) {
     if (wanted[key] === undefined || String(wanted[key]) === String(actual[key])) continue;
+    if (key === 'model' && isSameModel(wanted.model, actual.model)) continue;
     const message = `"${name}" was made with ${key} ${String(actual[key])}, which cannot change to ${String(wanted[key])}. Import under another name.`;
     throw new TandemError('CONFLICT', message);
   }

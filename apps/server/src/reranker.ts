@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { TandemError } from '@tandem/contracts';
-import { CrossEncoder, folderFiles, isCheckpointFile, loadCheckpoint } from '@tandem/dense';
+import { CHECKPOINT_DOWNLOAD, CrossEncoder, folderFiles, loadCheckpoint } from '@tandem/dense';
 import { downloadModel } from '@tandem/store';
 
 const DEFAULT_MODEL = 'cross-encoder/ms-marco-MiniLM-L6-v2';
@@ -25,7 +25,9 @@ export class Reranker {
   }
 
   private async load(): Promise<CrossEncoder> {
-    const folder = existsSync(this.model) ? this.model : await downloadModel(this.model, { wanted: isCheckpointFile });
+    const folder = existsSync(this.model)
+      ? this.model
+      : await downloadModel(this.model, { ...CHECKPOINT_DOWNLOAD, owner: 'cross-encoder' });
     return new CrossEncoder(await loadCheckpoint(await folderFiles(folder)), 'int8');
   }
 }

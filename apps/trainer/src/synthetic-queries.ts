@@ -4,19 +4,20 @@ import {
   embeddedText,
   fieldNames,
   fieldText,
-  inGroupsOf,
+  logger,
   queryKey,
   TandemError,
 } from '@tandem/contracts';
-import { complete } from '@tandem/store';
-import { type CorpusQuery, corpusQueries, questionPrompt } from '@tandem/training';
+import { type CorpusQuery, corpusQueries } from '@tandem/training';
+import { askForQuestions } from './written-questions';
 import type { RunContext, RunQuery } from './run-context';
 
 const COUNT = { corpus: 6000, llm: 2000 };
 const MOST_PER_DOCUMENT = 12;
 /** One query in this many is held out to choose the checkpoint. */
 const HELD_OUT_EVERY = 12;
-const LLM = { atOnce: 4, passageCharacters: 2000, questionCharacters: 500, minutes: 10 };
+const FEWEST_QUERIES = 4;
+const LLM_MINUTES = 10;
 
 type Made = CorpusQuery & { documentId: string };
 
@@ -35,21 +36,16 @@ async function fromLanguageModel(run: RunContext, ids: string[]): Promise<Made[]
   if (!languageModel)
     throw new TandemError('PRECONDITION_FAILED', 'No language model is set. Set TANDEM_LLM_URL for the trainer.');
   const documents = (await run.texts(ids)).filter(({ text }) => text);
-  const endMs = Date.now() + (run.settings.budgetMinutes ?? LLM.minutes) * 60_000;
-  const made: Made[] = [];
-  for (const group of inGroupsOf(LLM.atOnce, documents)) {
-    if (Date.now() > endMs) break;
-    await run.report(made.length / documents.length, 'the language model is writing queries');
-    const asked = group.map(async ({ id, text }) => {
-      const reply = await complete(languageModel, questionPrompt(text.slice(0, LLM.passageCharacters).toWellFormed()));
-      return {
-        documentId: id,
-        text: reply.trim().slice(0, LLM.questionCharacters).toWellFormed().replaceAll('\0', ''),
-      };
-    });
-    made.push(...(await Promise.all(asked)));
-  }
-  return made;
+  const { questions, failure } = await askForQuestions(languageModel, documents, {
+    endMs: Date.now() + (run.settings.budgetMinutes ?? LLM_MINUTES) * 60_000,
+    onProgress: (fraction) => run.report(fraction, 'the language model is writing queries'),
+  });
+  if (failure && questions.length < FEWEST_QUERIES) throw failure;
+  if (failure)
+    logger().warn(
+      `Run ${run.record.id} has queries for ${questions.length} of ${documents.length} documents. ${failure.message}`,
+    );
+  return questions;
 }
 
 /** Queries that nobody asked, each with the document that it was made from. They never enter the collection. */
@@ -68,7 +64,7 @@ export async function syntheticQueries(
     id: `synthetic-${i}`,
     grades: new Map([[documentId, 1]]),
   }));
-  if (queries.length < 4) {
+  if (queries.length < FEWEST_QUERIES) {
     const problem = `The collection has no judgments to train on, and its documents gave only ${queries.length} queries.`;
     throw new TandemError('PRECONDITION_FAILED', `${problem} Add documents, or import queries with their qrels.`);
   }

@@ -48,27 +48,27 @@ export class Jobs {
   ) {}
 
   static async open(services: Services, installation: string): Promise<Jobs> {
-    const connection = await connect(services, `tandem-${installation}`);
+    const connection = await connect(services, installation);
     const queues = { tuning: connection.queue('tuning'), indexing: connection.queue('indexing') };
     const flows = connection.flows();
-    await Promise.all([queues.tuning.waitUntilReady(), queues.indexing.waitUntilReady(), flows.waitUntilReady()]);
+    await Promise.all([...Object.values(queues), flows].map((part) => part.waitUntilReady())).catch(connection.fail);
     return new Jobs(connection, queues, flows);
   }
 
   async startRun(runId: number): Promise<void> {
-    await this.flows.add(flowOf(runId, STEPS.toReversed()));
+    await this.flows.add(flowOf(runId, STEPS.toReversed())).catch(this.connection.fail);
   }
 
   /** Whether the queue still means to finish the run. */
   async carries(runId: number): Promise<boolean> {
-    const state = await this.queues.tuning.getJobState(stepId(runId, STEPS.at(-1)!));
+    const state = await this.queues.tuning.getJobState(stepId(runId, STEPS.at(-1)!)).catch(this.connection.fail);
     return state !== 'unknown' && state !== 'failed';
   }
 
   /** Does nothing while the space already has a job, so its texts are embedded once. */
   async startIndexing(spaceId: number): Promise<void> {
     const options = { ...RETRIED, jobId: `space-${spaceId}`, removeOnComplete: true, removeOnFail: true };
-    await this.queues.indexing.add('index', { spaceId }, options);
+    await this.queues.indexing.add('index', { spaceId }, options).catch(this.connection.fail);
   }
 
   /** Adds children that any trainer may take. Their ids follow from the parent, so adding them again does nothing. */
@@ -99,7 +99,7 @@ export class Jobs {
         );
         return { name, active, waiting: sum(Object.values(queued)), failed };
       }),
-    );
+    ).catch(this.connection.fail);
   }
 
   /** The processor runs in a child process, so no computation can starve the renewal of a job's lock. */

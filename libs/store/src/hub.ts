@@ -1,64 +1,113 @@
-import { createWriteStream, existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
+import { createReadStream } from 'node:fs';
+import { mkdir, readdir, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { messageOf, TandemError } from '@tandem/contracts';
-import { z } from 'zod';
+import pRetry from 'p-retry';
+import { lock } from 'proper-lockfile';
 import { cacheFolder } from './cache-folder';
+import { Hub, type Repository } from './hub-client';
 
-const listingSchema = z.object({ sha: z.string(), siblings: z.array(z.object({ rfilename: z.string() })) });
-
+/** The checks throw a TandemError that says what is wrong with a folder. */
 export interface DownloadOptions {
   wanted: (path: string) => boolean;
+  /** Runs before the weights are downloaded. `paths` are the files that the folder will have. */
+  checkSettings?: (folder: string, paths: string[]) => Promise<void>;
+  /** Runs on a whole folder, whether it is new or cached. */
+  check?: (folder: string) => Promise<void>;
+  /** Whose model a name without an owner is, if they have one of that name. */
+  owner?: string;
   onProgress?: (progress: { path: string; fraction: number }) => void;
 }
 
-async function request(id: string, path: string): Promise<Response> {
-  const endpoint = process.env.HF_ENDPOINT ?? 'https://huggingface.co';
-  const headers = process.env.HF_TOKEN ? { authorization: `Bearer ${process.env.HF_TOKEN}` } : undefined;
-  const response = await fetch(`${endpoint}/${path}`, { headers }).catch((error: Error) => {
-    const message = `Could not reach ${endpoint} for the model "${id}" (${messageOf(error.cause ?? error)}). A model folder works offline.`;
-    throw new TandemError('PRECONDITION_FAILED', message, { cause: error });
+/** A live holder's download ends by its own timeouts, and a dead holder's lock goes stale. */
+function lockInTurn(path: string): Promise<() => Promise<void>> {
+  return pRetry(() => lock(path, { realpath: false, onCompromised: () => {} }), {
+    retries: Infinity,
+    factor: 1,
+    minTimeout: 200,
+    shouldRetry: ({ error }) => (error as NodeJS.ErrnoException).code === 'ELOCKED',
   });
-  if (response.ok) return response;
-  const advice = response.status < 429 ? 'Check the name; a private model needs HF_TOKEN.' : 'Try again later.';
-  throw new TandemError(
-    'NOT_FOUND',
-    `The model "${id}" is not available from ${endpoint} (HTTP ${response.status}). ${advice}`,
+}
+
+function folderOf(id: string, prefix = ''): string {
+  return join(cacheFolder('models'), prefix + id.replace('/', '--'));
+}
+
+/** A captive portal or a filtering proxy answers for any file with a page, and status 200. */
+async function refuseWebPages(folder: string, paths: string[]): Promise<void> {
+  for (const path of paths) {
+    if (
+      !/^\s*<(!doctype|html|head|body|\?xml|!--)/i.test(await text(createReadStream(join(folder, path), { end: 255 })))
+    )
+      continue;
+    const advice = 'Check HF_ENDPOINT, and whether the network wants a sign-in.';
+    throw new TandemError('BAD_REQUEST', `a web page came in place of ${path}. ${advice}`);
+  }
+}
+
+async function checkFolder(folder: string, { wanted, check }: DownloadOptions): Promise<void> {
+  await refuseWebPages(folder, (await readdir(folder, { recursive: true })).filter(wanted));
+  await check?.(folder);
+}
+
+async function isUsable(folder: string, options: DownloadOptions): Promise<boolean> {
+  return checkFolder(folder, options).then(
+    () => true,
+    () => false,
   );
 }
 
-/** Returns the model's folder in the user's cache, downloading it the first time. The folder is whole or absent. */
-export async function downloadModel(id: string, { wanted, onProgress }: DownloadOptions): Promise<string> {
-  const cache = cacheFolder('models');
-  const folder = join(cache, id.replace('/', '--'));
-  if (existsSync(folder)) return folder;
+/** Downloads into `folder`, which keeps what a failed download had got. */
+async function fill(folder: string, hub: Hub, repository: Repository, options: DownloadOptions): Promise<void> {
+  const paths = repository.paths.filter(options.wanted);
+  const weights = paths.filter((path) => path.endsWith('.safetensors'));
+  const settings = paths.filter((path) => !weights.includes(path));
+  const download = (path: string): Promise<void> =>
+    hub.download(repository, path, join(folder, path), (fraction) => options.onProgress?.({ path, fraction }));
+  const refuse = async (cause: unknown): Promise<never> => {
+    await rm(folder, { recursive: true });
+    if (!(cause instanceof TandemError)) throw cause;
+    throw new TandemError('BAD_REQUEST', `The model "${repository.id}" cannot be used: ${cause.message}`, { cause });
+  };
+  await mkdir(folder, { recursive: true });
+  for (const path of settings) await download(path);
+  await refuseWebPages(folder, settings).catch(refuse);
+  await options.checkSettings?.(folder, paths).catch(refuse);
+  for (const path of weights) await download(path);
+  await checkFolder(folder, options).catch(refuse);
+}
 
-  const { sha, siblings } = listingSchema.parse(await (await request(id, `api/models/${id}`)).json());
-  await mkdir(cache, { recursive: true });
-  const partial = await mkdtemp(join(cache, '.partial-'));
+async function cache(hub: Hub, repository: Repository, options: DownloadOptions): Promise<string> {
+  const [folder, partial] = [folderOf(repository.id), folderOf(repository.id, '.partial-')];
+  await mkdir(cacheFolder('models'), { recursive: true });
+  const release = await lockInTurn(partial);
   try {
-    for (const path of siblings.map(({ rfilename }) => rfilename).filter(wanted)) {
-      const { body, headers } = await request(id, `${id}/resolve/${sha}/${path}`);
-      const totalBytes = Number(headers.get('content-length')) || Infinity;
-      await mkdir(dirname(join(partial, path)), { recursive: true });
-      await pipeline(
-        async function* () {
-          let bytes = 0;
-          for await (const chunk of body as AsyncIterable<Uint8Array>) {
-            onProgress?.({ path, fraction: Math.min(1, (bytes += chunk.length) / totalBytes) });
-            yield chunk;
-          }
-        },
-        createWriteStream(join(partial, path)),
-      );
-    }
-    await rename(partial, folder);
-  } catch (error) {
-    // Another process may have finished the same download first.
-    if (!existsSync(folder)) throw error;
+    // Another process may have had its turn first.
+    if (await isUsable(folder, options)) return folder;
+    const filled = join(partial, repository.commit);
+    await fill(filled, hub, repository, options);
+    await rm(folder, { recursive: true, force: true });
+    await rename(filled, folder);
+    await rm(partial, { recursive: true });
+    return folder;
   } finally {
-    await rm(partial, { recursive: true, force: true });
+    await release().catch(() => {});
   }
-  return folder;
+}
+
+/** Returns the model's folder in the user's cache. It is downloaded if it is absent, or fails its checks. */
+export async function downloadModel(name: string, options: DownloadOptions): Promise<string> {
+  const ids = name.includes('/') || !options.owner ? [name] : [`${options.owner}/${name}`, name];
+  for (const id of ids) if (await isUsable(folderOf(id), options)) return folderOf(id);
+  const hub = await Hub.open();
+  try {
+    return await cache(hub, await hub.find(ids), options);
+  } catch (cause) {
+    if (cause instanceof TandemError) throw cause;
+    const message = `Could not keep the model "${name}" in ${cacheFolder('models')} (${messageOf(cause)}). Set XDG_CACHE_HOME to a folder that is writable and has room.`;
+    throw new TandemError('PRECONDITION_FAILED', message, { cause });
+  } finally {
+    await hub.close();
+  }
 }

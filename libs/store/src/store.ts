@@ -1,8 +1,8 @@
 import { PrismaPg } from '@prisma/adapter-pg';
-import { messageOf, type Services, TandemError } from '@tandem/contracts';
-import pg from 'pg';
+import type { Services } from '@tandem/contracts';
 import { folderFiles, StoredArtifacts } from './artifacts';
 import { Collections } from './collections';
+import { withDatabase } from './database-place';
 import { Documents } from './documents';
 import { PrismaClient } from './generated/client';
 import { Imports } from './imports';
@@ -15,6 +15,9 @@ import { Releases } from './releases';
 import { Runs } from './runs';
 import { Trainers } from './trainers';
 import { VectorSpaces } from './vector-spaces';
+
+export { poolConfig, withDatabase } from './database-place';
+export { parameterOf, refuseSharedSessions, withParameter } from './postgres';
 
 export interface Store {
   installation: string;
@@ -35,22 +38,21 @@ export interface Store {
   close(): Promise<void>;
 }
 
-const CONNECT_TIMEOUT_MS = 10_000;
-
 /** Connects, and brings the schema up to date. */
 export async function openStore(options: Services): Promise<Store> {
-  const client = new pg.Client({ connectionString: options.databaseUrl, connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
-  await client.connect().catch((cause: unknown) => {
-    const message = `Could not connect to PostgreSQL at ${client.host}:${client.port}: ${messageOf(cause)}`;
-    throw new TandemError('PRECONDITION_FAILED', message, { cause });
+  const { pool, schema } = await withDatabase(options.databaseUrl, async (client, place) => {
+    await migrate(client);
+    return place;
   });
-  await migrate(client).finally(() => client.end());
-  const database = new PrismaClient({ adapter: new PrismaPg({ connectionString: options.databaseUrl, max: 8 }) });
+  const connect = (max: number): PrismaClient =>
+    new PrismaClient({ adapter: new PrismaPg({ ...pool, max }, { schema }) });
+  // Keys have connections of their own, so that one can be revoked while its calls hold all the others.
+  const [database, keyDatabase] = [connect(8), connect(2)];
   await database.installation.createMany({ data: {}, skipDuplicates: true });
   const installation = (await database.installation.findFirstOrThrow()).id;
   const artifacts = new StoredArtifacts(
     options.artifacts.startsWith('s3://')
-      ? (await import('./s3-files')).s3Files(options.artifacts)
+      ? await (await import('./s3-files')).s3Files(options.artifacts)
       : folderFiles(options.artifacts),
   );
   await artifacts.claim(installation);
@@ -61,7 +63,7 @@ export async function openStore(options: Services): Promise<Store> {
     documents: new Documents(database),
     imports: new Imports(database),
     judgments: new Judgments(database),
-    keys: new Keys(database),
+    keys: new Keys(keyDatabase),
     log: new QueryLog(database),
     releases: new Releases(database),
     runs: new Runs(database),
@@ -69,6 +71,6 @@ export async function openStore(options: Services): Promise<Store> {
     trainers: new Trainers(database),
     usedArtifacts: () => usedArtifacts(database),
     collectArtifacts: () => collectArtifacts(database, artifacts, installation),
-    close: () => database.$disconnect(),
+    close: async () => void (await Promise.all([database.$disconnect(), keyDatabase.$disconnect()])),
   };
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hubIdSchema } from '@tandem/contracts';
-import { isCheckpointFile } from '@tandem/dense';
+import { CHECKPOINT_DOWNLOAD } from '@tandem/dense';
 import { downloadModel } from '@tandem/store';
 import { z } from 'zod';
 import { SHARED, writer, router } from '../trpc';
@@ -15,7 +15,7 @@ export const models = router({
     .subscription(async function* ({ input }) {
       let latest = { path: '', fraction: 0 };
       const download = downloadModel(input.model, {
-        wanted: isCheckpointFile,
+        ...CHECKPOINT_DOWNLOAD,
         onProgress: (progress) => (latest = progress),
       });
       while (!(await Promise.race([download, sleep(PROGRESS_MS)]))) yield latest;

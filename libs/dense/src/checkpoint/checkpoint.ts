@@ -2,16 +2,15 @@ import { createHash } from 'node:crypto';
 import type { Artifacts, CheckpointFiles, EncoderSpec } from '@tandem/contracts';
 import { weightShapes } from '../architecture';
 import { Tokenizer } from '../tokenizer';
-import { type EncoderConfig, readConfig, type ReadFile, unsupported } from './config';
+import { type EncoderConfig, readConfig, type ReadFile, required, unsupported } from './config';
 import { readSafetensors, type Weights, writeSafetensors } from './safetensors';
+import { holdsWeights, weightFiles, WEIGHTS_FILE } from './weight-files';
 
 export interface Checkpoint {
   config: EncoderConfig;
   tokenizer: Tokenizer;
   weights: Weights;
 }
-
-export const WEIGHTS_FILE = 'model.safetensors';
 
 /** Models saved with a task head nest the encoder, and the first BERTs name their gains differently. */
 function plainName(name: string): string {
@@ -21,17 +20,12 @@ function plainName(name: string): string {
     .replace(/\.beta$/, '.bias');
 }
 
-async function required(read: ReadFile, path: string): Promise<Uint8Array> {
-  const bytes = await read(path);
-  if (!bytes) throw unsupported(`${path} is missing.`);
-  return bytes;
-}
-
 export async function loadCheckpoint(read: ReadFile): Promise<Checkpoint> {
   const config = await readConfig(read);
   const tokenizer = await Tokenizer.parse(await required(read, 'tokenizer.json'), config);
-  const stored = Object.entries(readSafetensors(await required(read, WEIGHTS_FILE)));
-  const weights = Object.fromEntries(stored.map(([name, tensor]) => [plainName(name), tensor]));
+  const weights: Weights = {};
+  for await (const { path, bytes } of weightFiles(read))
+    for (const [name, tensor] of Object.entries(readSafetensors(bytes, path))) weights[plainName(name)] = tensor;
   for (const [name, shape] of Object.entries(weightShapes(config))) {
     if (!weights[name]) throw unsupported(`${WEIGHTS_FILE} has no ${name}.`);
     if (shape.some((length, axis) => length !== undefined && length !== weights[name].shape[axis])) {
@@ -54,5 +48,6 @@ export function encoderSpec(spec: Omit<EncoderSpec, 'fingerprint'>): EncoderSpec
 /** Stores new weights for an encoder. Its other files are shared with the original. */
 export async function storeWeights(artifacts: Artifacts, base: EncoderSpec, weights: Weights): Promise<EncoderSpec> {
   const key = await artifacts.put(writeSafetensors(weights));
-  return encoderSpec({ ...base, files: { ...base.files, [WEIGHTS_FILE]: key } });
+  const others = Object.entries(base.files).filter(([path]) => !holdsWeights(path));
+  return encoderSpec({ ...base, files: { ...Object.fromEntries(others), [WEIGHTS_FILE]: key } });
 }

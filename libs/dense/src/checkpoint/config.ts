@@ -20,6 +20,7 @@ export interface EncoderConfig {
 }
 
 export const PROMPTS_FILE = 'config_sentence_transformers.json';
+export const SENTENCE_FILE = 'sentence_bert_config.json';
 
 const familySchema = z.object({ model_type: z.string() });
 const modelSchema = z.object({
@@ -46,6 +47,12 @@ export function unsupported(message: string): TandemError {
   return new TandemError('BAD_REQUEST', message);
 }
 
+export async function required(read: ReadFile, path: string): Promise<Uint8Array> {
+  const bytes = await read(path);
+  if (!bytes) throw unsupported(`${path} is missing.`);
+  return bytes;
+}
+
 export async function readJson<T>(read: ReadFile, path: string, schema: z.ZodType<T>): Promise<T | undefined> {
   const bytes = await read(path);
   try {
@@ -58,9 +65,13 @@ export async function readJson<T>(read: ReadFile, path: string, schema: z.ZodTyp
   }
 }
 
+export async function readModules(read: ReadFile): Promise<z.infer<typeof modulesSchema>> {
+  return (await readJson(read, 'modules.json', modulesSchema)) ?? [];
+}
+
 /** A plain transformers model has no modules, and is mean-pooled, as sentence-transformers does. */
 async function readPooling(read: ReadFile, hasPrefix: boolean): Promise<EncoderConfig['pooling']> {
-  const modules = (await readJson(read, 'modules.json', modulesSchema)) ?? [];
+  const modules = await readModules(read);
   const other = modules.find(({ type }) => !/\.(Transformer|Pooling|Normalize)$/.test(type));
   if (other) throw unsupported(`modules.json has a ${other.type} module, which is not supported.`);
   const pooling = modules.find(({ type }) => type.endsWith('.Pooling'));
@@ -92,7 +103,7 @@ export async function readConfig(read: ReadFile): Promise<EncoderConfig> {
     throw unsupported(`the "${family}" architecture is not supported. Tandem runs bert and xlm-roberta encoders.`);
   }
   const model = (await readJson(read, 'config.json', modelSchema))!;
-  const sentence = await readJson(read, 'sentence_bert_config.json', sentenceSchema);
+  const sentence = await readJson(read, SENTENCE_FILE, sentenceSchema);
   const tokenizer = await readJson(read, 'tokenizer_config.json', tokenizerSchema);
   const prefixes = await readPrefixes(read);
   const firstPosition = family === 'bert' ? 0 : (model.pad_token_id ?? 1) + 1;

@@ -1,13 +1,14 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import type { ReadFile } from './config';
+import { holdsWeights } from './weight-files';
 
 const CHECKPOINT_FILE =
-  /^(model\.safetensors|vocab\.txt|sentencepiece\.bpe\.model|(config|config_sentence_transformers|modules|sentence_bert_config|special_tokens_map|added_tokens|tokenizer|tokenizer_config|\d+_Pooling\/config)\.json)$/;
+  /^(vocab\.txt|sentencepiece\.bpe\.model|(config|config_sentence_transformers|modules|sentence_bert_config|special_tokens_map|added_tokens|tokenizer|tokenizer_config|\d+_Pooling\/config)\.json)$/;
 
 /** Whether Tandem or sentence-transformers reads this path. Repositories also hold the weights in other formats. */
 export function isCheckpointFile(path: string): boolean {
-  return CHECKPOINT_FILE.test(path);
+  return holdsWeights(path) || CHECKPOINT_FILE.test(path);
 }
 
 export async function listCheckpointFolder(folder: string): Promise<string[]> {

@@ -1,6 +1,7 @@
 import type { HostTensor, Named } from '@tandem/compute/serving';
 import { aligned, TandemError } from '@tandem/contracts';
 import { z } from 'zod';
+import { WEIGHTS_FILE } from './weight-files';
 
 export type Weights = Named<HostTensor<Float32Array>>;
 
@@ -12,29 +13,53 @@ function fromHalf(bits: number): number {
   return (bits >> 15 ? -1 : 1) * (exponent ? (1 + fraction) * 2 ** (exponent - 15) : fraction * 2 ** -14);
 }
 
-const DECODERS = new Map<string, (buffer: ArrayBuffer) => Float32Array>([
-  ['F32', (buffer) => new Float32Array(buffer)],
-  ['F16', (buffer) => new Float32Array(new Uint16Array(buffer)).map(fromHalf)],
-  ['BF16', (buffer) => new Float32Array(new Uint32Array(new Uint16Array(buffer)).map((bits) => bits << 16).buffer)],
+const DECODERS = new Map<string, { bytes: number; decode: (buffer: ArrayBuffer) => Float32Array }>([
+  ['F32', { bytes: 4, decode: (buffer) => new Float32Array(buffer) }],
+  ['F16', { bytes: 2, decode: (buffer) => new Float32Array(new Uint16Array(buffer)).map(fromHalf) }],
+  [
+    'BF16',
+    {
+      bytes: 2,
+      decode: (buffer) => new Float32Array(new Uint32Array(new Uint16Array(buffer)).map((bits) => bits << 16).buffer),
+    },
+  ],
 ]);
 
-/** Reads the floating-point tensors as float32. Others, such as stored position ids, are not weights. */
-export function readSafetensors(bytes: Uint8Array): Weights {
+interface StoredTensor {
+  name: string;
+  dtype: string;
+  shape: number[];
+  bytes: Uint8Array;
+}
+
+/** A file's tensors, as views of its bytes. `path` names it in an error. */
+export function storedTensors(bytes: Uint8Array, path: string): StoredTensor[] {
   try {
     const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
     const dataStart = 8 + Number(file.readBigUInt64LE());
-    const weights: Weights = {};
-    for (const [name, entry] of Object.entries(JSON.parse(file.toString('utf8', 8, dataStart)) as object)) {
-      if (name === '__metadata__') continue;
-      const { dtype, shape, data_offsets: offsets } = entrySchema.parse(entry);
-      if (dataStart + offsets[1] > file.length) throw new RangeError(`${name} ends after the file does`);
-      const data = DECODERS.get(dtype)?.(aligned(file.subarray(dataStart + offsets[0], dataStart + offsets[1])));
-      if (data) weights[name] = { shape, data };
-    }
-    return weights;
+    const entries = Object.entries(JSON.parse(file.toString('utf8', 8, dataStart)) as object);
+    return entries
+      .filter(([name]) => name !== '__metadata__')
+      .map(([name, entry]) => {
+        const { dtype, shape, data_offsets: offsets } = entrySchema.parse(entry);
+        const [start, end] = offsets.map((offset) => dataStart + offset);
+        if (end > file.length) throw new RangeError(`${name} ends after the file does`);
+        if ((end - start) % (DECODERS.get(dtype)?.bytes ?? 1)) throw new RangeError(`${name} ends within a number`);
+        return { name, dtype, shape, bytes: file.subarray(start, end) };
+      });
   } catch (cause) {
-    throw new TandemError('BAD_REQUEST', 'model.safetensors is cut short or is not a safetensors file.', { cause });
+    throw new TandemError('BAD_REQUEST', `${path} is cut short or is not a safetensors file.`, { cause });
   }
+}
+
+/** Reads the floating-point tensors as float32. Others, such as stored position ids, are not weights. */
+export function readSafetensors(file: Uint8Array, path = WEIGHTS_FILE): Weights {
+  const weights: Weights = {};
+  for (const { name, dtype, shape, bytes } of storedTensors(file, path)) {
+    const data = DECODERS.get(dtype)?.decode(aligned(bytes));
+    if (data) weights[name] = { shape, data };
+  }
+  return weights;
 }
 
 export function writeSafetensors(weights: Weights): Uint8Array {
