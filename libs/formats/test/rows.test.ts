@@ -110,6 +110,12 @@ describe('Parquet', () => {
       [MORNING, MORNING + 123456n, -1n],
       ['2024-03-01T10:00:00.000Z', '2024-03-01T10:00:00.123456Z', '1969-12-31T23:59:59.999999Z'],
     ],
+    [
+      'JSON numbers',
+      { type: 'BYTE_ARRAY', converted_type: 'JSON' },
+      [[1, 0.5, 1e20]],
+      [[1, 0.5, `1${'0'.repeat(20)}`]],
+    ],
     ['local times', time('TIMESTAMP', false), [MORNING], ['2024-03-01T10:00:00']],
     ['times of day', time('TIME', false), [37_800_500_000n], ['10:30:00.5']],
   ])('%s are read as they were written', async (_, element, written, expected) => {

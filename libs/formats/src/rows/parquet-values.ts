@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { ParquetParsers, SchemaElement, SchemaTree } from 'hyparquet';
 import { isListLike, isMapLike } from 'hyparquet/src/schema.js';
+import { parse as parseLosslessly, parseNumberAndBigInt } from 'lossless-json';
 
 type Reader = (value: unknown) => unknown;
 
@@ -58,8 +59,9 @@ function timestamp(nanos: bigint, isInstant: boolean): string {
   return isInstant ? `${whole}.${digits.padEnd(3, '0')}Z` : `${whole}${digits && '.'}${digits}`;
 }
 
-/** For the times that hyparquet converts itself: dates, INT96, and those inside a variant. */
+/** For what hyparquet converts itself: JSON, dates, INT96 and the times inside a variant. */
 export const PARSERS: Partial<ParquetParsers> = {
+  jsonFromBytes: (bytes) => parseLosslessly(new TextDecoder().decode(bytes), null, parseNumberAndBigInt),
   dateFromDays: (days) => new Date(days * 86_400_000).toISOString().split('T')[0],
   timestampFromMilliseconds: (millis) => timestamp(millis * NANOS_IN.MILLIS, true),
   timestampFromMicroseconds: (micros) => timestamp(micros * NANOS_IN.MICROS, true),
