@@ -9,7 +9,15 @@ const SAMPLE = 'examples/sample';
 test('without a server, a command starts the platform for itself and stops it after', async () => {
   const home = new Home();
   const { code, stdout, stderr } = await home.spawn('import', 'help', SAMPLE, '--model', 'none').ended;
-  expect([code, stdout]).toEqual([0, 'Imported 46 documents, 276 queries and 276 judgments into "help".\n']);
+  expect([code, stdout]).toEqual([
+    0,
+    `Imported 46 documents, 276 queries and 276 judgments into "help".
+Documents: 46 added, 0 changed, 0 unchanged.
+Queries: 276 added, 0 changed, 0 unchanged.
+Judgments: 276 added, 0 changed, 0 unchanged.
+Nothing was skipped.
+`,
+  ]);
   expect(stderr).toContain('Language: English (detected');
   expect((await home.json('search', 'help', 'E12')).hits[0]).toMatchObject({
     id: 'vent-jam',

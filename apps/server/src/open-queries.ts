@@ -1,43 +1,42 @@
-import { type JudgedQuery, queryKey } from '@tandem/contracts';
+import { queryKey } from '@tandem/contracts';
 import type { OpenQuery } from '@tandem/search';
 import type { Store } from '@tandem/store';
 
-const LOGGED = { read: 400, asked: 30 };
+/** Of the commonest searches that are read, those with the fewest judgments are ranked. */
+const SEARCHED = { read: 400, ranked: 30 };
 const STORED = 20;
 
-/** The id that a query gets when it is first judged from a search. Typing it again gives the same one. */
-export function idForQuery(text: string): string {
-  return `q-${queryKey(text)}`;
-}
+type Demand = Pick<OpenQuery, 'text' | 'searches' | 'feedback'>;
 
-/** The queries to look for unjudged pairs in: the log's commonest and the stored ones, those with the fewest judgments first. */
-export async function openQueries({ log, judgments }: Store, collectionId: number): Promise<OpenQuery[]> {
-  const logged = new Map<string, OpenQuery>();
-  for (const { key, text, documentId, count } of await log.top(collectionId, LOGGED.read)) {
-    const query: OpenQuery = logged.get(key) ?? {
-      id: idForQuery(text),
-      text,
-      grades: new Map(),
-      searches: 0,
-      flagged: [],
-    };
-    logged.set(key, query);
-    if (documentId) query.flagged.push(documentId);
-    else query.searches = count;
-  }
-  const unlogged: JudgedQuery[] = [];
-  for (const stored of await judgments.leastJudged(
+/**
+ * The queries to look for `limit` unjudged pairs in: those with the strongest feedback, the log's commonest, and the
+ * stored ones with the fewest judgments.
+ */
+export async function openQueries(
+  { log, judgments }: Store,
+  collectionId: number,
+  limit: number,
+): Promise<OpenQuery[]> {
+  const demands = new Map<string, Demand>();
+  const want = (key: string, text: string, searches: number): Demand =>
+    demands.get(key) ?? demands.set(key, { text, searches, feedback: new Map() }).get(key)!;
+  for (const { key, text, searches, documentId, count } of await log.unjudgedFeedback(collectionId, limit))
+    want(key, text, searches).feedback.set(documentId, count);
+  for (const { key, text, count } of await log.searched(collectionId, SEARCHED.read)) want(key, text, count);
+  for (const text of await judgments.leastJudged(collectionId, STORED)) want(queryKey(text), text, 0);
+
+  const wanted = [...demands.values()];
+  const stored = await judgments.forTexts(
     collectionId,
-    STORED,
-    [...logged.values()].map(({ text }) => text),
-  )) {
-    const query = logged.get(queryKey(stored.text));
-    if (query) Object.assign(query, stored);
-    else unlogged.push(stored);
-  }
-  const fewestFirst = (a: JudgedQuery, b: JudgedQuery): number => a.grades.size - b.grades.size;
-  return [
-    ...[...logged.values()].sort(fewestFirst).slice(0, LOGGED.asked),
-    ...unlogged.map((query) => ({ ...query, searches: 0, flagged: [] })),
-  ];
+    wanted.map(({ text }) => text),
+  );
+  const open = stored.map(({ id, text, judgments }, i) => ({
+    ...wanted[i],
+    id,
+    text,
+    grades: new Map(judgments.map(({ documentId, grade }) => [documentId, grade])),
+  }));
+  const isOnlySearched = ({ searches, feedback }: OpenQuery): boolean => searches > 0 && feedback.size === 0;
+  const searched = open.filter(isOnlySearched).sort((a, b) => a.grades.size - b.grades.size);
+  return [...open.filter((query) => !isOnlySearched(query)), ...searched.slice(0, SEARCHED.ranked)];
 }

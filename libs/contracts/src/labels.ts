@@ -21,5 +21,7 @@ export interface Suspect extends Pair {
 export interface Suggestion extends Pair {
   searches: number;
   why: 'feedback' | 'disputed' | 'high rank';
+  /** How many more searchers said that the document helped than that it did not, if any said either. */
+  feedback?: number;
   value: number;
 }

@@ -5,6 +5,8 @@ import { badInput } from './text';
 
 export interface DocumentColumns {
   id?: string;
+  /** The id column of earlier imports, which is preferred to one with a usual name. */
+  usualId?: string;
   /** The columns to search. Without this, those with a usual name for text are. */
   fields?: readonly string[];
 }
@@ -29,7 +31,8 @@ function flatten(name: string, value: unknown, place: string, depth = 0): [strin
 
 /** Makes documents from the rows of one file. Whatever is not an id or a field is kept as an attribute. */
 export class DocumentMapper {
-  private id?: string;
+  /** The column of the ids, once a row has been seen. */
+  id?: string;
   /** Column by field name. */
   private readonly fields = new Map<string, string>();
 
@@ -81,7 +84,9 @@ export class DocumentMapper {
     if (named && !cells.has(named))
       throw badInput(place, `there is no column "${named}". The columns are ${listed(columns)}.`);
     const likely = columns.filter((column) => /[\s_-]id$/.test(column));
-    const column = named ?? findColumn(columns, COLUMNS.documentId) ?? (likely.length === 1 ? likely[0] : undefined);
+    const { usualId } = this.chosen;
+    const names = usualId ? [looseName(usualId), ...COLUMNS.documentId] : COLUMNS.documentId;
+    const column = named ?? findColumn(columns, names) ?? (likely.length === 1 ? likely[0] : undefined);
     if (column) return column;
     throw badInput(place, `none of the columns ${listed(columns)} is plainly the id. Name it with --id.`);
   }

@@ -1,92 +1,116 @@
 import { readdir, stat } from 'node:fs/promises';
-import { basename, join } from 'node:path';
-import { COLUMNS, isKnownColumn } from './columns';
-import { isTrecQrels, judgmentColumns } from './judgments';
-import { isPage, pageRow, pageRows } from './pages';
-import { isTopicsFile } from './queries';
+import { basename, join, sep } from 'node:path';
+import { isKnownColumn } from './columns';
+import { type Finding, isOnePage, kindOf } from './file-kind';
+import { isPage, pageRow } from './pages';
 import { rowsOf } from './rows';
-import { findColumn, looseName, type Row } from './rows/row';
-import { extensionOf, startOf, unreadable } from './text';
+import { looseName, type Row } from './rows/row';
+import { Skips } from './skips';
+import { badInput, extensionOf, unreadable } from './text';
+
+export interface DocumentSource {
+  path: string;
+  rows: () => AsyncIterable<Row>;
+  layout: 'table' | 'beir' | 'pages';
+  /** Whether the user said that it holds documents. */
+  isStated?: boolean;
+  /** Why it may hold something else. Such a file can be previewed, and not imported. */
+  doubt?: string;
+}
 
 export interface ImportPlan {
-  documents: { path: string; rows: () => AsyncIterable<Row>; isBeir?: boolean }[];
+  documents: DocumentSource[];
   queries: string[];
   judgments: string[];
+  skips: Skips;
 }
 
 export interface ImportPaths {
   /** Folders and files, whose kind is told from their names and columns. */
   paths: string[];
+  documents?: string[];
   queries?: string[];
   qrels?: string[];
   /** The columns that the user named, which help to find a header. */
   named?: string[];
 }
 
-async function kindOf(path: string): Promise<'queries' | 'judgments' | 'page' | 'documents'> {
-  if (/^(md|markdown|html?)$/.test(extensionOf(path))) return 'page';
-  if (await isTopicsFile(path)) return 'queries';
-  if (await isTrecQrels(path)) return 'judgments';
-  const name = basename(path).toLowerCase();
-  if (/(?<![a-z])qrels?(?![a-z])/.test(name)) return 'judgments';
-  const isNamedQueries = /(?<![a-z])(queries|topics)(?![a-z])/.test(name);
-  if (isPage(path) && !/^\s*(.*\t|[[{])/.test(await startOf(path))) return isNamedQueries ? 'queries' : 'page';
-  for await (const { cells } of rowsOf(path, { isKnownColumn })) {
-    const columns = [...cells.keys()];
-    const hasQuery = findColumn(columns, ['query', 'querytext', 'queryid', 'qid']) !== undefined;
-    if (hasQuery && judgmentColumns(columns)) return 'judgments';
-    return isNamedQueries || (hasQuery && !findColumn(columns, COLUMNS.judgedDocumentText.slice(0, -1)))
-      ? 'queries'
-      : 'documents';
+function table(path: string, named: string[]): DocumentSource {
+  const rows = (): AsyncIterable<Row> =>
+    rowsOf(path, {
+      isKnownColumn: (cell) => isKnownColumn(cell) || named.map(looseName).includes(looseName(cell.trim())),
+      headerless: (width) => (width === 2 && extensionOf(path) === 'tsv' ? ['id', 'text'] : undefined),
+    });
+  return { path, rows, layout: 'table' };
+}
+
+function pages(path: string, files: { path: string; id: string }[]): DocumentSource {
+  async function* rows(): AsyncGenerator<Row> {
+    for (const file of files) yield await pageRow(file.path, file.id);
   }
-  return 'documents';
+  return { path, rows, layout: 'pages' };
+}
+
+/** The paths under a folder that are neither hidden nor folders, in order, with `/` between their parts. */
+async function filesUnder(folder: string): Promise<string[]> {
+  const paths = (await readdir(folder, { recursive: true })).map((path) => path.replaceAll(sep, '/'));
+  const files: string[] = [];
+  for (const path of paths.filter((path) => !/(^|\/)\./.test(path)).sort())
+    if (!(await stat(join(folder, path)).catch(() => undefined))?.isDirectory()) files.push(path);
+  return files;
+}
+
+/** A BEIR collection, or else a document for each page, with its path as its id. */
+async function addFolder(plan: ImportPlan, folder: string, named: string[]): Promise<void> {
+  const files = await filesUnder(folder);
+  const [corpus, queries] = ['corpus', 'queries'].map((stem) =>
+    files.find((name) => new RegExp(`^${stem}\\.(jsonl?|[ct]sv|parquet)(\\.gz)?$`, 'i').test(name)),
+  );
+  if (!corpus) {
+    const found = files.filter(isPage).map((name) => ({ path: join(folder, name), id: name.normalize('NFC') }));
+    if (found.length === 0)
+      throw badInput(folder, 'the folder has neither a corpus.jsonl nor text, Markdown or HTML files.');
+    plan.documents.push(pages(folder, found));
+    for (const name of files.filter((name) => !isPage(name))) {
+      const extension = extensionOf(name);
+      plan.skips.add(
+        `a folder's ${extension ? `.${extension} files` : 'files without an extension'} are not read`,
+        name,
+      );
+    }
+    return;
+  }
+  plan.documents.push({ ...table(join(folder, corpus), named), layout: 'beir' });
+  for (const name of files) {
+    if (name === corpus || /^readme/i.test(basename(name))) continue;
+    if (name === queries) plan.queries.push(join(folder, name));
+    else if (/^qrels[./][^/]*$/i.test(name)) plan.judgments.push(join(folder, name));
+    else plan.skips.add('files that are no part of a BEIR collection', name);
+  }
 }
 
 /** Says what each of the user's paths holds. */
-export async function planImport({ paths, queries = [], qrels = [], named = [] }: ImportPaths): Promise<ImportPlan> {
-  const plan: ImportPlan = { documents: [], queries: [...queries], judgments: [...qrels] };
-  const isHeaderCell = (cell: string): boolean =>
-    isKnownColumn(cell) || named.map(looseName).includes(looseName(cell.trim()));
-  const table = (path: string): ImportPlan['documents'][number] => ({
-    path,
-    rows: () =>
-      rowsOf(path, {
-        isKnownColumn: isHeaderCell,
-        headerless: (width) => (width === 2 && extensionOf(path) === 'tsv' ? ['id', 'text'] : undefined),
-      }),
-  });
-  for (const path of paths) {
+export async function planImport({
+  paths,
+  documents = [],
+  queries = [],
+  qrels = [],
+  named = [],
+}: ImportPaths): Promise<ImportPlan> {
+  const plan: ImportPlan = { documents: [], queries: [...queries], judgments: [...qrels], skips: new Skips() };
+  for (const path of new Set([...paths, ...documents])) {
     const stats = await stat(path).catch((error) => Promise.reject(unreadable(path, error)));
-    if (!stats.isDirectory()) {
-      const kind = await kindOf(path);
-      if (kind === 'page')
-        plan.documents.push({
-          path,
-          rows: async function* () {
-            yield await pageRow(path, basename(path));
-          },
-        });
-      else if (kind === 'documents') plan.documents.push(table(path));
-      else plan[kind].push(path);
+    if (stats.isDirectory()) {
+      await addFolder(plan, path, named);
       continue;
     }
-    const names = (await readdir(path)).sort();
-    const find = (stem: string): string | undefined =>
-      names.find((name) => new RegExp(`^${stem}\\.(jsonl?|[ct]sv|parquet)(\\.gz)?$`, 'i').test(name));
-    const [corpus, queryFile] = [find('corpus'), find('queries')];
-    if (!corpus) {
-      plan.documents.push({ path, rows: () => pageRows(path) });
-      continue;
+    const isStated = documents.includes(path);
+    const { kind = 'documents', doubt }: Finding = isStated ? { kind: 'documents' } : await kindOf(path);
+    if (kind !== 'documents') plan[kind].push(path);
+    else {
+      const source = (await isOnePage(path)) ? pages(path, [{ path, id: basename(path) }]) : table(path, named);
+      plan.documents.push({ ...source, isStated, doubt });
     }
-    plan.documents.push({ ...table(join(path, corpus)), isBeir: true });
-    if (queryFile) plan.queries.push(join(path, queryFile));
-    const nested = names.includes('qrels')
-      ? (await readdir(join(path, 'qrels'))).sort().map((name) => join('qrels', name))
-      : [];
-    const judged = [...nested, ...names.filter((name) => /^qrels\./i.test(name))].filter(
-      (name) => !/^(\.|readme)/i.test(basename(name)),
-    );
-    plan.judgments.push(...judged.map((name) => join(path, name)));
   }
   return plan;
 }

@@ -1,4 +1,5 @@
 export * from './beir-writer';
+export type { Destination } from './destination';
 export * from './import-plan';
 export * from './import-reader';
 export { readQrels } from './judgments';

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { type Grades, type Judgment, judgmentSchema } from '@tandem/contracts';
 import { COLUMNS, isKnownColumn, NOTE_COLUMNS } from './columns';
 import { isJsonOrParquet, rowsOf } from './rows';
@@ -27,9 +26,13 @@ export function judgmentColumns(names: string[]): JudgmentColumns | undefined {
   return isWhole ? { queryId, queryText, documentId, documentText, grade } : undefined;
 }
 
-/** For a query or document that a table gives only as text. */
-export function idOfText(text: string): string {
-  return createHash('sha256').update(text.normalize('NFKC').trim().replace(/\s+/g, ' ')).digest('hex').slice(0, 16);
+/** What keeps a table from being one of judgments, and how to mend that. */
+export function judgmentProblem(names: string[]): string {
+  const has = (...kinds: (keyof typeof COLUMNS)[]): boolean => kinds.some((kind) => findColumn(names, COLUMNS[kind]));
+  const none = `none of ${listed(names)} is plainly the`;
+  if (!has('judgedQueryId', 'judgedQueryText')) return `${none} query. Name that column "query" or "query_id"`;
+  if (!has('grade')) return `${none} grade. Name that column "grade", and give it whole numbers`;
+  return `${none} document. Name that column "doc_id"`;
 }
 
 /** TREC's qrels: no header, and columns parted by any white space. */
@@ -60,17 +63,14 @@ export async function* judgmentRows(path: string): AsyncGenerator<Row, void> {
 export function columnsOf({ cells, place }: Row): JudgmentColumns {
   const columns = judgmentColumns([...cells.keys()]);
   if (columns) return columns;
-  throw badInput(
-    place,
-    `judgments need the columns "query-id", "corpus-id" and "score", but the file has ${listed(cells.keys())}.`,
-  );
+  throw badInput(place, `${judgmentProblem([...cells.keys()])}.`);
 }
 
 export function gradeIn(row: Row, column: string): number {
   const text = textIn(row, column).trim();
   const grade = text ? Number(text.normalize('NFKC').replace(/,(0{1,2})$/, '.$1')) : NaN;
   if (Number.isInteger(grade)) return grade;
-  throw badInput(row.place, `the grade "${text}" is not a whole number.`);
+  throw badInput(row.place, `the grade "${text}" is not a whole number, in the column "${column}".`);
 }
 
 export function notesIn(row: Row): Pick<Judgment, 'author' | 'reason'> {
@@ -81,8 +81,9 @@ export function notesIn(row: Row): Pick<Judgment, 'author' | 'reason'> {
 export class JudgmentSet {
   readonly byQuery = new Map<string, Map<string, Judgment>>();
 
-  add(unchecked: Judgment & { source: string }): void {
-    const { queryId, documentId, grade, source } = checked(judgmentSchema, unchecked, unchecked.source);
+  /** Says whether the judgment is new. */
+  add(unchecked: Judgment): boolean {
+    const { queryId, documentId, grade, source } = checked(judgmentSchema, unchecked, unchecked.source!);
     const judgments = this.byQuery.get(queryId) ?? new Map<string, Judgment>();
     const earlier = judgments.get(documentId);
     if (earlier && earlier.grade !== grade) {
@@ -91,7 +92,15 @@ export class JudgmentSet {
         `query "${queryId}" and document "${documentId}" have the grade ${earlier.grade} at ${earlier.source}.`,
       );
     }
-    this.byQuery.set(queryId, judgments.set(documentId, unchecked));
+    if (!earlier) this.byQuery.set(queryId, judgments.set(documentId, unchecked));
+    return !earlier;
+  }
+
+  /** Gives one query's judgments to another, and returns those that it had already. */
+  move(from: string, to: string): Judgment[] {
+    const moved = [...(this.byQuery.get(from)?.values() ?? [])];
+    this.byQuery.delete(from);
+    return moved.filter((judgment) => !this.add({ ...judgment, queryId: to }));
   }
 
   all(): Judgment[] {

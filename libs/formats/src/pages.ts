@@ -1,5 +1,3 @@
-import { readdir } from 'node:fs/promises';
-import { join, sep } from 'node:path';
 import { LIMITS } from '@tandem/contracts';
 import { Parser } from 'htmlparser2';
 import { type Row, rowOf } from './rows/row';
@@ -11,12 +9,13 @@ const INLINE_TAGS = /^(a|abbr|b|bdi|cite|code|em|i|kbd|mark|q|s|small|span|stron
 interface Page {
   title: string;
   text: string;
+  unread?: string;
 }
 
 function fromHtml(html: string): Page {
   const page = { title: '', text: '' };
   let unread = 0;
-  let part: keyof Page = 'text';
+  let part: 'title' | 'text' = 'text';
   const onTag = (name: string, step: 1 | -1): void => {
     if (UNREAD_TAGS.has(name)) unread += step;
     if (name === 'title' && !unread) part = step === 1 ? 'title' : 'text';
@@ -37,9 +36,10 @@ function fromMarkdown(markdown: string): Page {
   const body = markdown.slice(frontMatter.length).trim();
   const [heading = '', headingText = ''] = /^# +(.*)/.exec(body) ?? [];
   const stated = /^title: *["']?(.*?)["']? *$/m.exec(frontMatter)?.[1];
+  const unread = /^(?!title:|---$)\S/m.test(frontMatter) ? 'front matter other than the title' : undefined;
   return stated
-    ? { title: stated, text: body }
-    : { title: headingText.trim(), text: body.slice(heading.length).trim() };
+    ? { title: stated, text: body, unread }
+    : { title: headingText.trim(), text: body.slice(heading.length).trim(), unread };
 }
 
 const READERS = new Map<string, (content: string) => Page>([
@@ -60,14 +60,6 @@ export async function pageRow(path: string, id: string): Promise<Row> {
     if ((content += piece).length > MAX_ROW_CHARACTERS)
       throw badInput(path, `a document may hold ${LIMITS.documentCharacters} characters.`);
   }
-  return rowOf(Object.entries({ id, ...READERS.get(extensionOf(path))!(content) }), path);
-}
-
-/** Each text, Markdown or HTML file under a folder, with its path as its id. Hidden files are left out. */
-export async function* pageRows(folder: string): AsyncGenerator<Row> {
-  const paths = (await readdir(folder, { recursive: true })).map((path) => path.replaceAll(sep, '/'));
-  const pages = paths.filter((path) => isPage(path) && !/(^|\/)\./.test(path)).sort();
-  if (pages.length === 0)
-    throw badInput(folder, 'the folder has neither a corpus.jsonl nor text, Markdown or HTML files.');
-  for (const path of pages) yield await pageRow(join(folder, path), path.normalize('NFC'));
+  const { title, text, unread } = READERS.get(extensionOf(path))!(content);
+  return { ...rowOf(Object.entries({ id, title, text }), path), unread };
 }

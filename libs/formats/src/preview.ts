@@ -1,4 +1,6 @@
 import { basename } from 'node:path';
+import type { FileKind } from '@tandem/contracts';
+import { type Destination, doubtAbout } from './destination';
 import { DocumentMapper } from './documents';
 import type { ImportPlan } from './import-plan';
 import { judgmentRows } from './judgments';
@@ -9,7 +11,9 @@ const SHOWN = { rows: 3, columns: 100, characters: 60 };
 
 export interface FilePreview {
   name: string;
-  kind: 'documents' | 'queries' | 'judgments';
+  kind: FileKind;
+  /** Why the file may be of another kind. It is imported only once its kind is stated. */
+  doubt?: string;
   rows: number;
   head: string[];
   sample: string[][];
@@ -27,6 +31,7 @@ async function previewOf(
   path: string,
   kind: FilePreview['kind'],
   all: AsyncIterable<Row> | Row[],
+  usualId?: string,
 ): Promise<FilePreview> {
   const [first, columns] = [[] as Row[], new Set<string>()];
   let rows = 0;
@@ -36,14 +41,20 @@ async function previewOf(
   }
   const head = [...columns];
   const sample = first.map(({ cells }) => head.map((column) => cellText(cells.get(column))));
-  const detected = kind === 'documents' && rows ? new DocumentMapper({}).detect(first[0]) : { fields: [] };
+  const detected = kind === 'documents' && rows ? new DocumentMapper({ usualId }).detect(first[0]) : { fields: [] };
   return { name: basename(path), kind, rows, head, sample, ...detected };
 }
 
 /** What each file of an import holds, for a person to check before it is read in earnest. */
-export async function previewImport({ documents, queries, judgments }: ImportPlan): Promise<FilePreview[]> {
+export async function previewImport(
+  { documents, queries, judgments }: ImportPlan,
+  existing?: Destination,
+): Promise<FilePreview[]> {
   const previews: FilePreview[] = [];
-  for (const { path, rows } of documents) previews.push(await previewOf(path, 'documents', rows()));
+  for (const source of documents) {
+    const preview = await previewOf(source.path, 'documents', source.rows(), existing?.idColumn);
+    previews.push({ ...preview, doubt: await doubtAbout(source, existing) });
+  }
   for (const path of queries) {
     const rows = (await readQueries(path)).map(({ id, text, place }) => rowOf(Object.entries({ id, text }), place));
     previews.push(await previewOf(path, 'queries', rows));

@@ -1,7 +1,7 @@
-import { languageSchema, type Query, querySchema, type Split } from '@tandem/contracts';
+import { idForQuery, languageSchema, type Query, queryKey, querySchema, type Split } from '@tandem/contracts';
 import { COLUMNS, isKnownColumn, NOTE_COLUMNS } from './columns';
 import { isJsonOrParquet, rowsOf } from './rows';
-import { checked, findColumn, idIn, listed, noteIn, type Row, rowOf, textIn } from './rows/row';
+import { checked, filledColumns, findColumn, idIn, listed, noteIn, type Row, rowOf, textIn } from './rows/row';
 import { badInput, extensionOf, linesOf, startOf } from './text';
 
 /** The split that a word such as `validation`, or a file name such as `qrels.dev.txt`, stands for. */
@@ -63,26 +63,93 @@ async function queryRows(path: string): Promise<AsyncIterable<Row>> {
     : numberedLines(path);
 }
 
-/** Reads a table, TREC topics, or one query a line. Queries without ids are numbered from 1. */
-export async function readQueries(path: string): Promise<(Query & { place: string })[]> {
-  const queries = new Map<string, Query & { place: string }>();
+type PlacedQuery = Query & { place: string };
+
+/** Queries by id. One may come again in another spelling, but two different ones with one id are refused. */
+export class QuerySet {
+  private readonly byId = new Map<string, PlacedQuery>();
+
+  get(id: string): PlacedQuery | undefined {
+    return this.byId.get(id);
+  }
+
+  all(): PlacedQuery[] {
+    return [...this.byId.values()];
+  }
+
+  /** Says whether the query is new. */
+  add(query: PlacedQuery): boolean {
+    const { id, text, split, language, tags, place } = query;
+    const earlier = this.byId.get(id);
+    if (!earlier) {
+      this.byId.set(id, query);
+      return true;
+    }
+    if (earlier.text !== text && queryKey(earlier.text) !== queryKey(text))
+      throw badInput(place, `the query "${id}" has other text at ${earlier.place}.`);
+    this.assignSplit(id, split, place);
+    earlier.language ??= language;
+    if (tags) earlier.tags = [...new Set([...(earlier.tags ?? []), ...tags])];
+    return false;
+  }
+
+  /** A second split for a query is refused, unless it `overrules` the first. */
+  assignSplit(id: string, split: Split | undefined, place: string, overrules = false): void {
+    const query = this.byId.get(id)!;
+    if (!split || split === query.split) return;
+    if (query.split && !overrules)
+      throw badInput(
+        place,
+        `the query "${id}" is in both the ${query.split} and the ${split} split. A query belongs to one.`,
+      );
+    query.split = split;
+  }
+
+  /** Folds each of these queries into another that is the same, if there is one. Returns the ids that they went to. */
+  joinToTwins(ids: ReadonlySet<string>): Map<string, string> {
+    const joined = new Map<string, string>();
+    if (ids.size === 0) return joined;
+    for (const id of [...this.byId.keys()].filter((id) => !ids.has(id)).sort()) {
+      const twin = this.byId.get(idForQuery(this.byId.get(id)!.text));
+      if (!twin || !ids.has(twin.id)) continue;
+      this.byId.delete(twin.id);
+      this.add({ ...twin, id });
+      joined.set(twin.id, id);
+    }
+    return joined;
+  }
+}
+
+/** Reads a table, TREC topics, or one query a line. Rows without ids are numbered from 1. */
+export async function readQueryFile(
+  path: string,
+): Promise<{ rows: PlacedQuery[]; isNumbered: boolean; unread: string[] }> {
+  const [rows, filled] = [[] as PlacedQuery[], new Set<string>()];
   let columns: { id?: string; text?: string } | undefined;
   for await (const row of await queryRows(path)) {
     const { cells, place } = row;
     columns ??= { id: findColumn(cells.keys(), COLUMNS.queryId), text: findColumn(cells.keys(), COLUMNS.queryText) };
     if (!columns.text || !cells.has(columns.text))
       throw badInput(place, `none of the columns ${listed(cells.keys())} is the query. Name it "query" or "text".`);
-    const id = columns.id ? idIn(row, columns.id) : String(queries.size + 1);
-    const query = checked(
-      querySchema,
-      { id, text: textIn(row, columns.text).trim(), split: splitIn(row), ...labelsIn(row) },
-      place,
-    );
-    const earlier = queries.get(id);
-    if (earlier && earlier.text !== query.text)
-      throw badInput(place, `the query "${id}" has other text at ${earlier.place}.`);
-    queries.set(id, { ...query, place });
+    const id = columns.id ? idIn(row, columns.id) : String(rows.length + 1);
+    const query = { id, text: textIn(row, columns.text).trim(), split: splitIn(row), ...labelsIn(row) };
+    rows.push({ ...checked(querySchema, query, place), place });
+    for (const column of filledColumns(row)) filled.add(column);
   }
-  if (queries.size === 0) throw badInput(path, 'the file holds no queries.');
-  return [...queries.values()];
+  if (!columns) throw badInput(path, 'the file holds no queries.');
+  const read = [
+    columns.id,
+    columns.text,
+    'split',
+    findColumn(filled, COLUMNS.language),
+    findColumn(filled, NOTE_COLUMNS.tags),
+  ];
+  return { rows, isNumbered: !columns.id, unread: [...filled].filter((column) => !read.includes(column)) };
+}
+
+/** A file's queries, each id once. */
+export async function readQueries(path: string): Promise<PlacedQuery[]> {
+  const queries = new QuerySet();
+  for (const row of (await readQueryFile(path)).rows) queries.add(row);
+  return queries.all();
 }

@@ -198,6 +198,69 @@ test.each([
   await expect(read(fileWith(name, content))).rejects.toThrow(message);
 });
 
+test.each([
+  ['raters.csv', 'query,docid,name,first_rating,final_rating\nfan,1,Fan,2,3\n', /"final_rating" is plainly the grade/],
+  ['examples.csv', 'example_id,query,query_id,product_id,my_label\n0,fan,1,B1,E\n', /"my_label" is plainly the grade/],
+  ['clicks.csv', 'time,query,clicked_doc,position\n1,fan,d1,3\n', '"query", "clicked_doc" like judgments'],
+  ['queries.csv', 'query,url,clicks\nfan,/fan,3\n', '"query", "url", "clicks" like judgments'],
+  ['log.csv', 'session,query,shown\ns1,fan,d1\n', 'it also has "session", "shown"'],
+  ['a.csv', 'question,doc_id,grade\nwhy,d1,1\n', '"grade" may be a grade'],
+  ['a.csv', 'id,qid,title,text\n1,Q42,Fans,They blow\n', 'it also has'],
+  ['searches.csv', 'id,text\n1,fan\n', 'its name suggests queries'],
+  ['searches.txt', 'fan\nlamp\n', 'its name suggests queries'],
+  ['help-topics.tsv', '1\tFans blow\n2\tLamps shine\n', 'its name suggests queries'],
+  ['sql-queries.csv', 'id,title,text\n1,Joins,They join\n', 'it also has "title"'],
+])('%s with %j is of an unsure kind', async (name, content, doubt) => {
+  const reading = read(fileWith(name, content));
+  await expect(reading).rejects.toThrow(doubt);
+  await expect(reading).rejects.toThrow('--documents, --queries or --qrels');
+});
+
+test.each([
+  ['help-topics.csv', 'id,title,text\n1,Fans,They blow\n', 'documents'],
+  ['a.csv', 'product_id,topic,text,rating\n1,fans,It blows,5\n', 'documents'],
+  ['a.csv', 'query,language,tags\nfan,en,short\n', 'queries'],
+  ['queries.jsonl', '{"_id": "1", "title": "", "text": "fan", "metadata": {"year": 2020}}', 'queries'],
+  ['topics.tsv', '1\tfan\n2\tlamp\n', 'queries'],
+])('%s with %j holds %s', async (name, content, kind) => {
+  const all = await read(fileWith(name, content));
+  expect(Object.keys(all).filter((each) => all[each].length)).toEqual([kind]);
+});
+
+test('whatever a folder has that is not read is named', async () => {
+  const skippedIn = async (files) => {
+    const reader = new ImportReader(await planImport({ paths: [folderWith(files)] }), {});
+    for await (const batch of reader.batches()) expect(batch).not.toEqual({});
+    return reader.skipped.map(({ names }) => names.map((name) => name.replace(/^\/.*\//, '')));
+  };
+  const pages = {
+    'a.md': '---\ntitle: A\ntags: [x]\n---\nText',
+    'notes.md/b.md': 'B',
+    'c.mdx': '',
+    'd/e.pdf': '',
+    'f.pdf': '',
+  };
+  expect(await skippedIn(pages)).toEqual([['c.mdx'], ['d/e.pdf', 'f.pdf'], ['a.md']]);
+  const beir = { 'corpus.csv': csv, 'corpus-2.csv': csv, 'queries.csv': 'id,text,answer\n1,fan,blows\n' };
+  expect(await skippedIn(beir)).toEqual([['corpus-2.csv'], ['answer']]);
+  await expect(read(fileWith('guide.rst', 'Fans\n====\n'))).rejects.toThrow('.rst files cannot be read');
+});
+
+test('a sheet joins the queries beside it by their text or their ids, and a search for a number is no id', async () => {
+  const judgedBy = async (rows) => {
+    const files = {
+      'docs.csv': csv,
+      'queries.csv': 'id,text\n7,Frozen pipe\n',
+      'a.csv': `query,doc_id,grade\n${rows}`,
+    };
+    const { queries, judgments } = await read(Object.entries(files).map((file) => fileWith(...file)));
+    return judgments.map(({ queryId }) => queries.find(({ id }) => id === queryId).text).sort();
+  };
+  expect(await judgedBy('frozen\u00a0pipe?,b,1\nFROZEN PIPE,007,0\n')).toEqual(['Frozen pipe', 'Frozen pipe']);
+  expect(await judgedBy('7,b,1\n')).toEqual(['Frozen pipe']);
+  expect(await judgedBy('7,b,1\nvent,b,1\n')).toEqual(['7', 'vent']);
+});
+
 test('a missing file, and a field that no document has, are named', async () => {
   await expect(read('nowhere.jsonl')).rejects.toThrow('nowhere.jsonl: no such file');
   await expect(read(fileWith('a.csv', csv), { fields: ['text', 'body'] })).rejects.toThrow('No document has "body"');

@@ -9,7 +9,8 @@ import { from as copyFrom, to as copyTo } from 'pg-copy-streams';
 import { z } from 'zod';
 import { folderFiles, StoredArtifacts } from './artifacts';
 import { migrationNames } from './migrate';
-import { USED_ARTIFACTS } from './pruning';
+import { BACKUP_LOCK, USED_ARTIFACTS } from './pruning';
+import { upgradeRows } from './row-upgrades';
 import type { Store } from './store';
 
 /** Parents before their children. Open imports, trainers and the installation's id belong to the running system. */
@@ -26,7 +27,7 @@ const TABLES = [
   'LoggedQuery',
   'ApiKey',
 ] as const;
-const NUMBERED = ['Collection', 'Run', 'VectorSpace', 'ApiKey'];
+const NUMBERED = ['Collection', 'Judgment', 'Run', 'VectorSpace', 'ApiKey'];
 const MANIFEST = 'backup.json';
 
 const manifestSchema = z.object({
@@ -60,6 +61,7 @@ function tableSql({ name, columns }: z.infer<typeof manifestSchema>['tables'][nu
 /** Writes one moment of the database, and every artifact that it points to, while servers go on working. */
 export function backUp({ databaseUrl }: Services, { artifacts }: Store, folder: string): Promise<void> {
   return inTransaction(databaseUrl, 'ISOLATION LEVEL REPEATABLE READ READ ONLY', async (client) => {
+    await client.query(`SELECT pg_advisory_xact_lock_shared(${BACKUP_LOCK})`);
     await mkdir(folder, { recursive: true, mode: 0o700 });
     const tables = [];
     for (const name of TABLES) {
@@ -86,9 +88,10 @@ async function readManifest(folder: string): Promise<z.infer<typeof manifestSche
   throw new TandemError('PRECONDITION_FAILED', `The backup in ${folder} was made by a newer Tandem.`);
 }
 
-/** Restores all of a backup or none of it, and never over anything. Columns that are newer than it take their defaults. */
+/** Restores all of a backup or none of it, and never over anything. An older backup's rows are brought up to date. */
 export async function restore({ databaseUrl }: Services, { artifacts }: Store, folder: string): Promise<void> {
-  const { tables } = await readManifest(folder);
+  const { tables, migration } = await readManifest(folder);
+  const newer = (await migrationNames()).filter((name) => name > migration);
   await inTransaction(databaseUrl, '', async (client) => {
     await client.query(`LOCK "Collection", "ApiKey" IN EXCLUSIVE MODE; DELETE FROM "ApiKey" WHERE kind <> 'key'`);
     if ((await client.query('SELECT 1 FROM "Collection" UNION SELECT 1 FROM "ApiKey"')).rowCount)
@@ -111,6 +114,7 @@ export async function restore({ databaseUrl }: Services, { artifacts }: Store, f
         `SELECT setval(sequence, greatest(nextval(sequence), (SELECT max(id) FROM "${name}"))) FROM pg_get_serial_sequence('"${name}"', 'id') AS sequence`,
       );
     }
+    await upgradeRows(client, newer);
     await client.query(
       `UPDATE "Run" SET status = 'failed', message = 'It was under way when the backup was made.' WHERE status IN ('queued', 'running')`,
     );

@@ -9,6 +9,7 @@ export * from './store';
 export { type Shard, textKey, type VectorSpace } from './vector-spaces';
 export * from './source';
 export * from './language-model';
+export type { CommitOptions, StagedBatch } from './imports';
 export type { StoredQuery } from './judgments';
 export type { StoredKey } from './keys';
 export type { LogEntry } from './query-log';

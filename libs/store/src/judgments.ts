@@ -1,6 +1,8 @@
-import type { JudgedQuery, Judgment, Query } from '@tandem/contracts';
-import type { Database } from './database';
+import { type JudgedQuery, type Judgment, mapInTurns, type Query, queryKey, sum, TandemError } from '@tandem/contracts';
+import { lockCollection } from './collections';
+import { type Database, LONG_TRANSACTION } from './database';
 import { Prisma } from './generated/client';
+import { freeIds, groupedBy, mainFirst, storedIds } from './query-ids';
 
 export interface StoredQuery extends Query {
   judgments: Pick<Judgment, 'documentId' | 'grade' | 'author' | 'reason'>[];
@@ -18,39 +20,80 @@ export class Judgments {
     return this.stored(collectionId, Prisma.sql`id = ANY(${ids}::text[])`);
   }
 
-  /** Those that are this text but for case and the spaces around it. */
-  withText(collectionId: number, text: string): Promise<StoredQuery[]> {
-    return this.stored(collectionId, Prisma.sql`lower(btrim(text)) = lower(btrim(${text})) ORDER BY id`);
+  /**
+   * For each text, the stored query that it is, or else the one that judging it would add. Where twins are stored,
+   * that is the main one, with the judgments of them all.
+   */
+  async forTexts(collectionId: number, texts: readonly string[]): Promise<StoredQuery[]> {
+    const keys = await mapInTurns(texts, queryKey);
+    const twins = groupedBy(await this.stored(collectionId, Prisma.sql`key = ANY(${keys}::text[])`), ({ text }) =>
+      queryKey(text),
+    );
+    const newIds = await freeIds(
+      this.database,
+      collectionId,
+      texts.filter((_, i) => !twins.has(keys[i])),
+    );
+    return texts.map((text, i) => {
+      const stored = mainFirst(twins.get(keys[i]) ?? []);
+      if (stored.length === 0) return { id: newIds.get(text)!, text: text.trim(), judgments: [] };
+      const byDocument = groupedBy(
+        stored.flatMap(({ judgments }) => judgments),
+        ({ documentId }) => documentId,
+      );
+      return { ...stored[0], judgments: [...byDocument.values()].map(([first]) => first) };
+    });
   }
 
   /** The queries that have judgments, by id. */
   async judged(collectionId: number): Promise<JudgedQuery[]> {
-    return (await this.graded(collectionId, Prisma.sql`TRUE ORDER BY id`)).filter(({ grades }) => grades.size > 0);
+    const pair = Prisma.sql`json_build_array("documentId", grade)`;
+    return (await this.select<[string, number]>(collectionId, pair, Prisma.sql`TRUE ORDER BY id`))
+      .filter(({ judgments }) => judgments.length > 0)
+      .map(({ judgments, ...query }) => ({ ...query, grades: new Map(judgments) }));
   }
 
-  /** The `limit` queries with the fewest judgments, and those that are one of `texts` but for case. */
-  leastJudged(collectionId: number, limit: number, texts: string[]): Promise<JudgedQuery[]> {
-    return this.graded(
-      collectionId,
-      Prisma.sql`(lower(text) IN (SELECT lower(unnest(${texts}::text[]))) OR id IN (
-        SELECT q.id FROM "Query" q LEFT JOIN "Judgment" j ON j."collectionId" = q."collectionId" AND j."queryId" = q.id
-        WHERE q."collectionId" = ${collectionId} GROUP BY q.id ORDER BY count(j."queryId"), md5(q.id) LIMIT ${limit}))`,
-    );
+  /** The texts of the queries with the fewest judgments. Twins count as one. */
+  async leastJudged(collectionId: number, limit: number): Promise<string[]> {
+    const rows = await this.database.$queryRaw<{ text: string }[]>`
+      SELECT min(q.text) AS text FROM "Query" q LEFT JOIN "Judgment" j ON j."collectionId" = q."collectionId" AND j."queryId" = q.id
+      WHERE q."collectionId" = ${collectionId} GROUP BY q.key ORDER BY count(j."queryId"), md5(q.key) LIMIT ${limit}`;
+    return rows.map(({ text }) => text);
   }
 
   async delete(collectionId: number, pairs: { queryId: string; documentId: string }[]): Promise<number> {
+    const ids = await storedIds(
+      this.database,
+      collectionId,
+      pairs.map(({ queryId }) => queryId),
+    );
+    const queryIds = pairs.map(({ queryId }) => ids.get(queryId) ?? queryId);
     return this.database.$executeRaw`
       DELETE FROM "Judgment" WHERE "collectionId" = ${collectionId} AND ("queryId", "documentId") IN (
-        SELECT * FROM unnest(${pairs.map(({ queryId }) => queryId)}::text[], ${pairs.map(({ documentId }) => documentId)}::text[]))`;
+        SELECT * FROM unnest(${queryIds}::text[], ${pairs.map(({ documentId }) => documentId)}::text[]))`;
   }
 
-  private async graded(collectionId: number, which: Prisma.Sql): Promise<JudgedQuery[]> {
-    const rows = await this.select<[string, number]>(
-      collectionId,
-      Prisma.sql`json_build_array("documentId", grade)`,
-      which,
-    );
-    return rows.map(({ judgments, ...query }) => ({ ...query, grades: new Map(judgments) }));
+  /** Deletes queries with their judgments, and says how many. If an id or a text is no query's, nothing is deleted. */
+  deleteQueries(
+    collectionId: number,
+    { ids = [], texts = [], unjudged = false }: { ids?: string[]; texts?: string[]; unjudged?: boolean },
+  ): Promise<{ queries: number; judgments: number }> {
+    return this.database.$transaction(async (tx) => {
+      await lockCollection(tx, collectionId);
+      const [known, keys] = [await storedIds(tx, collectionId, ids), await mapInTurns(texts, queryKey)];
+      const deleted = await tx.$queryRaw<{ key: string; judgments: number }[]>`
+        WITH counted AS (
+          SELECT id, (SELECT count(*)::int FROM "Judgment" WHERE "collectionId" = ${collectionId} AND "queryId" = q.id) AS judgments
+          FROM "Query" q WHERE "collectionId" = ${collectionId})
+        DELETE FROM "Query" q USING counted WHERE "collectionId" = ${collectionId} AND q.id = counted.id
+          AND (q.id = ANY(${[...known.values()]}::text[]) OR key = ANY(${keys}::text[]) OR (${unjudged} AND judgments = 0))
+        RETURNING key, judgments`;
+      const deletedKeys = new Set(deleted.map(({ key }) => key));
+      const [id, text] = [ids.find((id) => !known.has(id)), texts.find((_, i) => !deletedKeys.has(keys[i]))];
+      if (id !== undefined) throw new TandemError('NOT_FOUND', `No query has the id "${id}".`);
+      if (text !== undefined) throw new TandemError('NOT_FOUND', `No query has the text "${text}".`);
+      return { queries: deleted.length, judgments: sum(deleted.map(({ judgments }) => judgments)) };
+    }, LONG_TRANSACTION);
   }
 
   private stored(collectionId: number, which: Prisma.Sql): Promise<StoredQuery[]> {

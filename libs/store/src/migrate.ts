@@ -3,6 +3,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { packageFile, TandemError } from '@tandem/contracts';
 import type pg from 'pg';
+import { upgradeRows } from './row-upgrades';
 
 /** Prisma's own ledger, so that its tools agree on what has been applied. */
 const LEDGER = `CREATE TABLE IF NOT EXISTS _prisma_migrations (
@@ -27,7 +28,8 @@ export async function migrate(client: pg.ClientBase): Promise<void> {
     const message = `The database has the migration ${unknown.name}, from a newer Tandem or another program.`;
     throw new TandemError('PRECONDITION_FAILED', message);
   }
-  for (const name of names.filter((name) => !rows.some((row) => row.name === name))) {
+  const pending = names.filter((name) => !rows.some((row) => row.name === name));
+  for (const name of pending) {
     const sql = await readFile(join(packageFile(FOLDER), name, 'migration.sql'), 'utf8');
     await client.query(sql);
     await client.query(
@@ -35,5 +37,6 @@ export async function migrate(client: pg.ClientBase): Promise<void> {
       [randomUUID(), createHash('sha256').update(sql).digest('hex'), name],
     );
   }
+  await upgradeRows(client, pending);
   await client.query('COMMIT');
 }

@@ -1,12 +1,15 @@
 import type { StoredArtifacts } from './artifacts';
 import { lockCollection } from './collections';
 import { ACTIVE, type Database, type Transaction } from './database';
-import { ABANDONED_AFTER_MS } from './imports';
+import { earliestWorkingImportMs, forgetAbandonedImports } from './imports';
 
 /** How far back a rollback reaches, and how many of the newest releases are kept whether or not they went live. */
 const KEPT = { history: 5, newest: 3 };
 /** An artifact is written before the row that points to it. */
 const GRACE_MS = 3_600_000;
+
+/** A backup holds this advisory lock, shared, so that no artifact which its moment points to is deleted. */
+export const BACKUP_LOCK = `hashtext('tandem backup')`;
 
 /** Deletes the releases that nobody needs, and their vectors. The first is kept: it has the untuned encoder. */
 export async function pruneReleases(tx: Transaction, collectionId: number): Promise<void> {
@@ -42,21 +45,24 @@ export function usedArtifacts(database: Database): Promise<{ key: string; use: s
 }
 
 /**
- * Deletes the artifacts that no row points to. It waits while a run or an import is under way, since those hold keys
- * that no row has yet, and it leaves alone a place that another installation also writes to.
+ * Deletes the artifacts that no row points to. A run or an import holds keys that no row has yet, so it waits for a
+ * run, and spares what was uploaded for an import. It leaves alone a place that another installation also writes to.
  */
 export async function collectArtifacts(
   database: Database,
   artifacts: StoredArtifacts,
   installation: string,
 ): Promise<void> {
-  const endMs = Date.now() - GRACE_MS;
+  await forgetAbandonedImports(database);
+  const endMs = Math.min(Date.now(), await earliestWorkingImportMs(database)) - GRACE_MS;
   const runs = await database.run.count({ where: ACTIVE });
-  const imports = await database.import.count({
-    where: { createdAt: { gt: new Date(Date.now() - ABANDONED_AFTER_MS) } },
-  });
-  if (runs || imports || (await artifacts.owners()).join() !== installation) return;
+  if (runs || (await artifacts.owners()).join() !== installation) return;
   const used = new Set((await usedArtifacts(database)).map(({ key }) => key));
+  // A backup that starts after this needs only the artifacts in `used`, and newer ones.
+  const [{ isFree }] = await database.$queryRawUnsafe<{ isFree: boolean }[]>(
+    `SELECT pg_try_advisory_xact_lock(${BACKUP_LOCK}) AS "isFree"`,
+  );
+  if (!isFree) return;
   for (const key of await artifacts.keys()) {
     if (!used.has(key) && (await artifacts.writtenMs(key)) < endMs) await artifacts.delete(key);
   }

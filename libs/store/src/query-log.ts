@@ -1,4 +1,5 @@
 import type { Database } from './database';
+import { Prisma } from './generated/client';
 
 /** How often a query was searched or, with a document, how many more found that document helpful than did not. */
 export interface LogEntry {
@@ -9,6 +10,12 @@ export interface LogEntry {
   /** Empty for a search. */
   documentId: string;
   count: number;
+}
+
+/** The entries `l` of the collection `c` that have not expired, up to the end of a WHERE clause. */
+function keptEntries(collectionId: number): Prisma.Sql {
+  return Prisma.sql`"LoggedQuery" l JOIN "Collection" c ON c.id = l."collectionId"
+    WHERE c.id = ${collectionId} AND "lastAt" > now() AT TIME ZONE 'UTC' - make_interval(days => "logDays")`;
 }
 
 /** The searches of the collections that have opted in. It holds no caller, address or time but the latest. */
@@ -34,9 +41,31 @@ export class QueryLog {
   /** Those with feedback first, and then the commonest. */
   async top(collectionId: number, limit: number): Promise<(Omit<LogEntry, 'collectionId'> & { lastAt: Date })[]> {
     return this.database.$queryRaw`
-      SELECT key, text, "documentId", count, "lastAt" FROM "LoggedQuery" JOIN "Collection" c ON c.id = "collectionId"
-      WHERE c.id = ${collectionId} AND "lastAt" > now() AT TIME ZONE 'UTC' - make_interval(days => "logDays")
+      SELECT key, text, "documentId", count, "lastAt" FROM ${keptEntries(collectionId)}
       ORDER BY "documentId" = '', abs(count) DESC, "lastAt" DESC LIMIT ${limit}`;
+  }
+
+  /** The commonest searches. */
+  searched(collectionId: number, limit: number): Promise<{ key: string; text: string; count: number }[]> {
+    return this.database.$queryRaw`
+      SELECT key, text, count FROM ${keptEntries(collectionId)} AND "documentId" = ''
+      ORDER BY count DESC, "lastAt" DESC LIMIT ${limit}`;
+  }
+
+  /** The strongest feedback on documents that exist and are not yet judged for its query, which was searched so often. */
+  unjudgedFeedback(
+    collectionId: number,
+    limit: number,
+  ): Promise<(Omit<LogEntry, 'collectionId'> & { searches: number })[]> {
+    return this.database.$queryRaw`
+      SELECT key, text, "documentId", count, coalesce((
+        SELECT s.count FROM "LoggedQuery" s WHERE s."collectionId" = c.id AND s.key = l.key AND s."documentId" = ''), 0) AS searches
+      FROM ${keptEntries(collectionId)}
+        AND EXISTS (SELECT FROM "Document" d WHERE d."collectionId" = c.id AND d.id = l."documentId" AND d.body IS NOT NULL)
+        AND NOT EXISTS (
+          SELECT FROM "Query" q JOIN "Judgment" j ON j."collectionId" = c.id AND j."queryId" = q.id
+          WHERE q."collectionId" = c.id AND q.key = l.key AND j."documentId" = l."documentId")
+      ORDER BY abs(count) DESC, "lastAt" DESC LIMIT ${limit}`;
   }
 
   async expire(): Promise<void> {

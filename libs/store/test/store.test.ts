@@ -2,7 +2,7 @@ import { existsSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { folderFiles, openPrivateDatabase, openStore, StoredArtifacts } from '@tandem/store';
 import { folderWith } from '@tandem/testing';
 import pg from 'pg';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 
 const home = folderWith();
 const database = await openPrivateDatabase(home);
@@ -83,7 +83,7 @@ test('any text comes back as it was given', async () => {
 });
 
 test('an import that fails leaves nothing, not even its collection', async () => {
-  const importId = await store.imports.begin();
+  const importId = await store.imports.begin('owner');
   await store.imports.append(importId, { documents: [document('a')], queries: [{ id: 'q', text: 'q' }] });
   await store.imports.append(importId, {
     judgments: [{ queryId: 'q', documentId: 'gone', grade: 1, source: 'qrels:4' }],
@@ -146,4 +146,27 @@ test('unused artifacts go once they are old, unless another installation shares 
   rmSync(`${services.artifacts}/.owner-another`);
   await store.collectArtifacts();
   expect((await store.artifacts.keys()).sort()).toEqual([young, used].sort());
+});
+
+test('an import that was left open spares only the artifacts that may be its own, and only for an hour', async () => {
+  const minutesAgo = (minutes) => new Date(Date.now() - minutes * 60_000);
+  const [older, uploaded] = await Promise.all(
+    ['older', 'uploaded'].map((text) => store.artifacts.put(Buffer.from(text))),
+  );
+  utimesSync(`${services.artifacts}/${older}`, 0, minutesAgo(600));
+  utimesSync(`${services.artifacts}/${uploaded}`, 0, minutesAgo(130));
+  const importId = await store.imports.begin('owner');
+  const client = new pg.Client(database.url);
+  await client.connect();
+  onTestFinished(() => client.end());
+  const keptIfUsed = async (minutes) => {
+    const times = [minutesAgo(120), minutesAgo(minutes)].map((time) => time.toISOString());
+    await client.query('UPDATE "Import" SET "createdAt" = $1, "usedAt" = $2 WHERE id = $3', [...times, importId]);
+    await store.collectArtifacts();
+    return (await store.artifacts.keys()).filter((key) => key === older || key === uploaded);
+  };
+  expect(await keptIfUsed(5)).toEqual([uploaded]);
+  expect(await keptIfUsed(65)).toEqual([]);
+  await keptIfUsed(25 * 60);
+  await expect(store.imports.use(importId, 'owner')).rejects.toThrow('no open import');
 });

@@ -5,15 +5,17 @@ import {
   type CheckpointFiles,
   type CollectionSettings,
   hubIdSchema,
+  type ImportChanges,
+  importReportLines,
   type Query,
   type Split,
   started,
   TandemError,
 } from '@tandem/contracts';
 
-import { type ImportOptions, type ImportPlan, ImportReader, planImport } from '@tandem/formats';
+import { type Destination, type ImportPlan, ImportReader, planImport } from '@tandem/formats';
 import { follow, pages } from '../client';
-import { note } from '../output';
+import { note, printable, printJson } from '../output';
 import { withProgress } from '../progress';
 import { type Session, withSession } from '../session';
 import { followEmbedding } from './embedding';
@@ -21,10 +23,14 @@ import { followEmbedding } from './embedding';
 export interface ImportFlags extends Omit<CollectionSettings, 'model'> {
   model?: string;
   id?: string;
+  documents?: string[];
   queries?: string[];
   qrels?: string[];
   split?: Split;
   allowAbsent?: boolean;
+  allowErase?: boolean;
+  allowReword?: boolean;
+  json?: boolean;
 }
 
 /** A folder is read here and uploaded, since the server may be on another machine. */
@@ -40,9 +46,9 @@ async function modelSetting({ upload }: Session, model: string | undefined): Pro
   return { name: basename(resolve(model)), files };
 }
 
-async function existingCollection({ api }: Session, collection: string): Promise<ImportOptions['existing']> {
-  if (!(await api.collections.list.query()).some(({ name }) => name === collection)) return undefined;
-  const { settings, counts } = await api.collections.get.query({ collection });
+async function existingCollection({ api }: Session, collection: string): Promise<Destination | undefined> {
+  const { existing } = await api.imports.destination.query({ collection });
+  if (!existing) return undefined;
   let stored: Promise<Map<string, Query>> | undefined;
   const load = async (): Promise<Map<string, Query>> => {
     const queries = new Map<string, Query>();
@@ -52,8 +58,8 @@ async function existingCollection({ api }: Session, collection: string): Promise
     return queries;
   };
   return {
-    fields: settings.fields,
-    hasDocuments: counts.documents > 0,
+    ...existing,
+    document: async (id) => (await api.documents.getMany.query({ collection, ids: [id] }))[0],
     query: async (id) => (await (stored ??= load())).get(id),
   };
 }
@@ -92,42 +98,56 @@ export async function importPlan(
   flags: ImportFlags,
 ): Promise<void> {
   const { api } = session;
-  const { fields, language, precision, maxChunks, fieldVectors, id, split, allowAbsent } = flags;
+  const { fields, language, precision, maxChunks, fieldVectors, id, split, allowAbsent, allowErase, allowReword } =
+    flags;
   const model = await modelSetting(session, flags.model);
   const existing = await existingCollection(session, collection);
   const reader = new ImportReader(plan, { id, fields, split, existing });
   const { importId } = await api.imports.begin.mutate();
   const abort = (): Promise<unknown> => api.imports.abort.mutate({ importId });
   const withdraw = session.onInterrupt(abort);
+  let changes: ImportChanges;
   try {
     // The server takes in one batch while the next is read.
     let sending = Promise.resolve();
     for await (const batch of reader.batches()) {
       await sending;
-      sending = started(api.imports.append.mutate({ importId, ...batch }));
+      sending = started(api.imports.append.mutate({ importId, source: reader.source, ...batch }));
       if (process.stderr.isTTY) process.stderr.write(`Read ${reader.counts.documents} documents\r`);
     }
     await sending;
     if (process.stderr.isTTY) process.stderr.clearLine(0);
     const asked = { fields: reader.fields, language, model, precision, maxChunks, fieldVectors };
     const settings = existing ? asked : await prepareNewCollection(session, importId, asked);
-    await api.imports.commit.mutate({ importId, collection, settings, allowAbsent });
+    const allowed = { allowAbsent, allowErase, allowReword };
+    changes = await api.imports.commit.mutate({
+      importId,
+      collection,
+      settings,
+      idColumn: reader.idColumn,
+      ...allowed,
+    });
   } catch (error) {
     await abort().catch(() => {});
     throw error;
   } finally {
     withdraw();
   }
-  await followEmbedding(session, collection);
-  await api.collections.wait.query({ collection });
-  const { documents, queries, judgments } = reader.counts;
-  console.log(`Imported ${documents} documents, ${queries} queries and ${judgments} judgments into "${collection}".`);
+  // The import is stored by now, so it is reported even if its embedding fails.
+  try {
+    await followEmbedding(session, collection);
+    await api.collections.wait.query({ collection });
+  } finally {
+    const report = { ...changes, skipped: reader.skipped };
+    if (flags.json) printJson(report);
+    else for (const line of importReportLines(collection, report)) console.log(printable(line));
+  }
 }
 
 export async function importCommand(collection: string, paths: string[], flags: ImportFlags): Promise<void> {
-  const { queries = [], qrels = [], fields = [], id } = flags;
-  if (paths.length + queries.length + qrels.length === 0)
+  const { documents = [], queries = [], qrels = [], fields = [], id } = flags;
+  if (paths.length + documents.length + queries.length + qrels.length === 0)
     throw new TandemError('BAD_REQUEST', 'Name a file or folder to import.');
-  const plan = await planImport({ paths, queries, qrels, named: id ? [id, ...fields] : fields });
+  const plan = await planImport({ paths, documents, queries, qrels, named: id ? [id, ...fields] : fields });
   await withSession({ trainer: flags.model !== 'none' }, (session) => importPlan(session, collection, plan, flags));
 }

@@ -1,3 +1,4 @@
+import { TandemError } from '@tandem/contracts';
 import { printJson, printTable } from '../output';
 import { withSession } from '../session';
 
@@ -20,6 +21,19 @@ export async function judgeCommand(
     return id;
   });
   console.log(`Stored the grade ${grade} under the query ${id}.`);
+}
+
+export async function removeQueriesCommand(
+  collection: string,
+  texts: string[],
+  { id: ids = [], unjudged }: { id?: string[]; unjudged?: boolean },
+): Promise<void> {
+  if (texts.length + ids.length === 0 && !unjudged)
+    throw new TandemError('BAD_REQUEST', 'Name the queries by their text or with --id, or use --unjudged.');
+  const { queries, judgments } = await withSession({ trainer: false }, ({ api }) =>
+    api.judgments.deleteQueries.mutate({ collection, ids, texts, unjudged }),
+  );
+  console.log(`Removed ${queries} queries and ${judgments} judgments from "${collection}".`);
 }
 
 export async function auditCommand(collection: string, { limit, json }: ListFlags): Promise<void> {

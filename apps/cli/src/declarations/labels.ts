@@ -1,6 +1,6 @@
 import * as contracts from '@tandem/contracts';
 import { type Command, Option } from 'commander';
-import { number, parsed } from '../options';
+import { number, parsed, repeatable } from '../options';
 import { count, lazy, onCollection } from './shared';
 
 export function addLabelCommands(program: Command): void {
@@ -20,6 +20,11 @@ export function addLabelCommands(program: Command): void {
     .option('--reason <text>', 'why')
     .option('--author <name>', "who says so (default: the API key's name)")
     .action(lazy(labels, 'judgeCommand'));
+  onCollection(program, 'remove-queries', 'remove queries, with their judgments')
+    .argument('[texts...]', "the queries' texts")
+    .option('--id <id>', "a query's id; may be repeated", repeatable)
+    .option('--unjudged', 'every query that has no judgment')
+    .action(lazy(labels, 'removeQueriesCommand'));
   listing('audit', 'list the judgments most likely to be wrong').action(lazy(labels, 'auditCommand'));
   listing('suggest', 'list the unjudged pairs most worth judging').action(lazy(labels, 'suggestCommand'));
   listing('log', 'start, stop or show the query log')

@@ -4,24 +4,31 @@ import { join, sep } from 'node:path';
 import {
   artifactKeySchema,
   batchSchema,
+  collectionNameSchema,
   collectionSettingsSchema,
-  fieldNames,
+  FILE_KINDS,
+  type FileKind,
+  idSchema,
+  type ImportReport,
   LIMITS,
+  pause,
+  storableTextSchema,
   TandemError,
 } from '@tandem/contracts';
-import type { ImportOptions, ImportPlan } from '@tandem/formats';
+import type { ImportPlan } from '@tandem/formats';
 import type { Store } from '@tandem/store';
 import { z } from 'zod';
-import { commitImport } from '../commit-import';
-import { inCollection, router, SHARED, writer } from '../trpc';
+import { requireArtifacts } from '../artifact-routes';
+import { allowShape, commitImport } from '../commit-import';
+import { destinationOf } from '../import-destination';
+import { inCollection, requireReach, router, SHARED, writer } from '../trpc';
 
 /** A name says what kind of file it is, and is never a path. */
 const fileSchema = z.strictObject({
-  name: z
-    .string()
-    .max(200)
-    .regex(/^(?!\.+$)[^/\\:\0]+$/, 'must be the name of a file, without its folder'),
+  name: storableTextSchema.max(200).regex(/^(?!\.+$)[^/\\:\0]+$/, 'must be the name of a file, without its folder'),
   key: artifactKeySchema,
+  /** Without it, the kind is told from the file's name and columns. */
+  kind: z.enum(FILE_KINDS).optional(),
 });
 const filesSchema = z
   .array(fileSchema)
@@ -31,88 +38,94 @@ const filesSchema = z
     'two files have one name',
   );
 
+/** The last of an import's steps has its report. */
+type ImportStep = Record<FileKind, number> & { stage: 'reading' | 'storing' | 'done'; report?: ImportReport };
+
 /** The readers take files, so the uploads stand in a folder for as long as `work` takes. No message names that folder. */
 async function* withFiles<T>(
   { artifacts }: Store,
   { files, named }: { files: z.infer<typeof filesSchema>; named?: string[] },
-  work: (plan: ImportPlan, formats: typeof import('@tandem/formats')) => AsyncIterable<T>,
+  work: (
+    plan: ImportPlan,
+    formats: typeof import('@tandem/formats'),
+    unplaced: (text: string) => string,
+  ) => AsyncIterable<T>,
 ): AsyncGenerator<T> {
   const formats = await import('@tandem/formats');
   const folder = await mkdtemp(join(tmpdir(), 'tandem-upload-'));
+  const unplaced = (text: string): string => text.replaceAll(folder + sep, '');
+  const pathsOf = (kind?: FileKind): string[] =>
+    files.filter((file) => file.kind === kind).map(({ name }) => join(folder, name));
   try {
-    for (const { name, key } of files) await writeFile(join(folder, name), await artifacts.get(key));
-    yield* work(await formats.planImport({ paths: files.map(({ name }) => join(folder, name)), named }), formats);
+    for (const { name, key } of files) await writeFile(join(folder, name), artifacts.stream(key));
+    const stated = { documents: pathsOf('documents'), queries: pathsOf('queries'), qrels: pathsOf('judgments') };
+    yield* work(await formats.planImport({ paths: pathsOf(), ...stated, named }), formats, unplaced);
   } catch (cause) {
-    throw cause instanceof TandemError
-      ? new TandemError(cause.code, cause.message.replaceAll(folder + sep, ''), { cause })
-      : cause;
+    throw cause instanceof TandemError ? new TandemError(cause.code, unplaced(cause.message), { cause }) : cause;
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
-}
-
-async function existingCollection(
-  { collections, releases, judgments }: Store,
-  name: string,
-): Promise<ImportOptions['existing']> {
-  const collection = await collections.find(name);
-  if (!collection) return undefined;
-  const { id, live } = collection;
-  return {
-    fields: fieldNames(await releases.spec(id, live)),
-    hasDocuments: (await collections.counts(id)).documents > 0,
-    query: async (queryId) => (await judgments.withIds(id, [queryId]))[0],
-  };
 }
 
 /** Imports from files that were posted to `/artifacts`, read by the same code as the command line's. */
 export const files = router({
   preview: writer
     .meta(SHARED)
-    .input(z.strictObject({ files: filesSchema }))
+    .input(z.strictObject({ files: filesSchema, collection: collectionNameSchema.optional() }))
     .query(async ({ ctx, input }) => {
+      if (input.collection) requireReach(ctx.caller, input.collection);
+      await requireArtifacts(ctx, input);
+      const existing = input.collection ? await destinationOf(ctx.store, input.collection) : undefined;
       const previews = [];
       const each = withFiles(ctx.store, input, async function* (plan, { previewImport }) {
-        yield* await previewImport(plan);
+        yield* await previewImport(plan, existing);
       });
       for await (const preview of each) previews.push(preview);
       return previews;
     }),
 
-  /** Yields its progress, and so needs a streaming link. */
+  /** Yields its progress and then its report, and so needs a streaming link. */
   import: writer
     .meta({ isStreamed: true })
     .input(
       inCollection.extend({
         files: filesSchema,
-        id: z.string().optional(),
+        id: idSchema.optional(),
         settings: collectionSettingsSchema.default({}),
+        ...allowShape,
       }),
     )
-    .mutation(({ ctx, input: { collection, files, id, settings } }) => {
-      const { imports } = ctx.store;
+    .mutation(async ({ ctx, input: { collection, files, id, settings, ...allowed } }) => {
+      await requireArtifacts(ctx, { files, model: settings.model });
+      const [{ imports }, owner] = [ctx.store, ctx.caller.keyHash];
       const named = [...(id ? [id] : []), ...(settings.fields ?? [])];
-      return withFiles(ctx.store, { files, named }, async function* (plan, { ImportReader }) {
-        const reader = new ImportReader(plan, {
-          id,
-          fields: settings.fields,
-          existing: await existingCollection(ctx.store, collection),
-        });
-        const importId = await imports.begin();
+      return withFiles<ImportStep>(ctx.store, { files, named }, async function* (plan, { ImportReader }, unplaced) {
+        const existing = await destinationOf(ctx.store, collection);
+        const reader = new ImportReader(plan, { id, fields: settings.fields, existing });
+        const importId = await imports.begin(owner);
         try {
           for await (const batch of reader.batches()) {
-            await imports.append(importId, batchSchema.parse(batch));
+            await pause();
+            await imports.use(importId, owner);
+            await imports.append(importId, { ...batchSchema.parse(batch), source: reader.source });
             yield { stage: 'reading', ...reader.counts };
           }
           yield { stage: 'storing', ...reader.counts };
-          await commitImport(ctx, {
+          const changes = await commitImport(ctx, {
             importId,
             collection,
             settings: { ...settings, fields: reader.fields },
-            author: ctx.caller.name,
+            idColumn: reader.idColumn,
+            ...allowed,
           });
+          const skipped = reader.skipped.map(({ reason, count, names }) => ({
+            reason: unplaced(reason),
+            count,
+            names: names.map(unplaced),
+          }));
+          yield { stage: 'done', ...reader.counts, report: { ...changes, skipped } };
         } finally {
-          await imports.abort(importId);
+          await imports.abort(importId, owner);
         }
       });
     }),

@@ -1,14 +1,21 @@
-import { setImmediate as breathe } from 'node:timers/promises';
-import { batchSchema, idSchema, LIMITS, queryTextSchema } from '@tandem/contracts';
+import { batchSchema, idSchema, LIMITS, pause, queryTextSchema } from '@tandem/contracts';
 import { auditJudgments, suggestPairs } from '@tandem/search';
 import type { StoredQuery } from '@tandem/store';
 import { z } from 'zod';
-import { idForQuery, openQueries } from '../open-queries';
+import { openQueries } from '../open-queries';
 import { inCollection, pageOf, pageShape, router, writer } from '../trpc';
 
 const { queries, judgments: judgmentList } = batchSchema.shape;
 const pairSchema = z.object({ queryId: idSchema, documentId: idSchema });
 const shortList = inCollection.extend({ limit: z.int().min(1).max(LIMITS.batchQueries).default(20) });
+
+/** Lets other requests go first, and stops work whose caller has hung up. */
+function pauseUnless(hangUp?: AbortSignal): () => Promise<void> {
+  return async () => {
+    await pause();
+    hangUp?.throwIfAborted();
+  };
+}
 
 export const judgments = router({
   upsert: writer
@@ -26,6 +33,19 @@ export const judgments = router({
       deleted: await store.judgments.delete((await store.collections.named(input.collection)).id, input.judgments),
     })),
 
+  /** Deletes queries with their judgments: by id, by text, or all that have no judgment. */
+  deleteQueries: writer
+    .input(
+      inCollection.extend({
+        ids: z.array(idSchema).max(LIMITS.batchItems).optional(),
+        texts: z.array(queryTextSchema).max(LIMITS.batchItems).optional(),
+        unjudged: z.boolean().optional(),
+      }),
+    )
+    .mutation(async ({ ctx: { store }, input: { collection, ...which } }) =>
+      store.judgments.deleteQueries((await store.collections.named(collection)).id, which),
+    ),
+
   /** Queries by id, each with its judgments. */
   list: writer
     .input(inCollection.extend(pageShape))
@@ -39,12 +59,7 @@ export const judgments = router({
     .input(inCollection.extend({ query: queryTextSchema }))
     .query(async ({ ctx: { store }, input }): Promise<StoredQuery> => {
       const { id } = await store.collections.named(input.collection);
-      const fresh = { id: idForQuery(input.query), text: input.query.trim(), judgments: [] };
-      return (
-        (await store.judgments.withText(id, input.query))[0] ??
-        (await store.judgments.withIds(id, [fresh.id]))[0] ??
-        fresh
-      );
+      return (await store.judgments.forTexts(id, [input.query]))[0];
     }),
 
   /** The judgments most likely to be wrong, each with its author and reason. */
@@ -52,7 +67,7 @@ export const judgments = router({
     const live = await catalog.synced(collection);
     const judged = await store.judgments.judged(live.id);
     const suspects = await live.use((searcher) =>
-      auditJudgments(searcher, judged, { limit, pause: () => breathe(undefined, { signal }) }),
+      auditJudgments(searcher, judged, { limit, pause: pauseUnless(signal) }),
     );
     const stored = await store.judgments.withIds(
       live.id,
@@ -67,10 +82,14 @@ export const judgments = router({
   }),
 
   /** The unjudged pairs most worth judging, from the stored queries and the query log. */
-  suggest: writer.input(shortList).query(async ({ ctx: { store, catalog, log }, input: { collection, limit } }) => {
-    const live = await catalog.synced(collection);
-    await log.flush();
-    const open = await openQueries(store, live.id);
-    return { items: await live.use((searcher) => suggestPairs(searcher, open, limit)) };
-  }),
+  suggest: writer
+    .input(shortList)
+    .query(async ({ ctx: { store, catalog, log }, input: { collection, limit }, signal }) => {
+      const live = await catalog.synced(collection);
+      await log.flush();
+      const open = await openQueries(store, live.id, limit);
+      return {
+        items: await live.use((searcher) => suggestPairs(searcher, open, { limit, pause: pauseUnless(signal) })),
+      };
+    }),
 });

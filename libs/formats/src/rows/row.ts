@@ -7,6 +7,8 @@ export interface Row {
   /** Where the case of a name is the user's choice, as in JSON: the names as they were written. */
   written?: string[];
   place: string;
+  /** What the source has that the cells leave out. */
+  unread?: string;
 }
 
 export function columnName(name: string): string {
@@ -38,6 +40,12 @@ export function looseName(name: string): string {
 export function findColumn(columns: Iterable<string>, names: readonly string[]): string | undefined {
   const all = [...columns];
   return names.map((name) => all.find((column) => looseName(column) === name)).find((column) => column !== undefined);
+}
+
+export function filledColumns({ cells }: Row): string[] {
+  const isEmpty = (value: unknown): boolean =>
+    value === '' || value === undefined || (typeof value === 'object' && Object.keys(value ?? {}).length === 0);
+  return [...cells.keys()].filter((column) => !isEmpty(cells.get(column)));
 }
 
 export function listed(columns: Iterable<string>): string {

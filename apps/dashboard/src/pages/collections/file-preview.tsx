@@ -1,4 +1,5 @@
-import { Badge, Card, Chip, Group, Input, NativeSelect, Stack, Text } from '@mantine/core';
+import { Alert, Badge, Card, Chip, Group, Input, NativeSelect, Stack, Text } from '@mantine/core';
+import { FILE_KINDS, type FileKind } from '@tandem/contracts';
 import type { ReactNode } from 'react';
 import type { Outputs } from '../../api';
 import { DataTable } from '../../components/data-table';
@@ -14,23 +15,37 @@ interface Props {
   previews: Outputs['files']['preview'];
   columns: Columns;
   onChange: (columns: Columns) => void;
+  onKind: (name: string, kind: FileKind) => void;
   choosesFields: boolean;
 }
 
-export function FilePreview({ previews, columns, onChange, choosesFields }: Props): ReactNode {
+export function FilePreview({ previews, columns, onChange, onKind, choosesFields }: Props): ReactNode {
   const table = previews.find(({ kind }) => kind === 'documents');
   return (
     <Stack gap="xs">
-      {previews.map(({ name, kind, rows, head, sample }) => (
+      {previews.map(({ name, kind, doubt, rows, head, sample }) => (
         <Card key={name} p="xs">
           <Group gap="xs">
             <Text size="sm" fw={600} className="users-text">
               {name}
             </Text>
             <Badge>
-              {count(rows)} {kind}
+              {count(rows)} {doubt ? 'rows' : kind}
             </Badge>
+            <NativeSelect
+              aria-label={`What ${name} holds`}
+              size="xs"
+              ml="auto"
+              data={[...(doubt ? [{ value: '', label: 'Choose what it holds', disabled: true }] : []), ...FILE_KINDS]}
+              value={doubt ? '' : kind}
+              onChange={({ target }) => onKind(name, target.value as FileKind)}
+            />
           </Group>
+          {doubt && (
+            <Alert color="yellow" mt="xs" className="users-text">
+              What this file holds is unsure: {doubt}.
+            </Alert>
+          )}
           {(kind === 'documents' || !table) && (
             <DataTable title={`The first rows of ${name}`} head={head} rows={sample} />
           )}

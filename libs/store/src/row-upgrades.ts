@@ -1,0 +1,15 @@
+import type pg from 'pg';
+import { keyQueries } from './key-queries';
+
+/**
+ * By migration, what rows from before it need. A migration's own SQL never sees the rows of a backup, which are loaded
+ * into the newest schema. So these run on the newest schema, both after migrating and after restoring.
+ */
+const ROW_UPGRADES: Record<string, (client: pg.ClientBase) => Promise<unknown>> = {
+  '20270104110000_query_keys': keyQueries,
+};
+
+/** `migrations` are those that are newer than the rows, oldest first. */
+export async function upgradeRows(client: pg.ClientBase, migrations: readonly string[]): Promise<void> {
+  for (const name of migrations) await ROW_UPGRADES[name]?.(client);
+}
