@@ -9,6 +9,7 @@ import fetch from 'node-fetch';
 export interface Running {
   api: TRPCClient<AppRouter>;
   child: ChildProcess;
+  url: string;
 }
 
 export function tandemCommand(...words: string[]): [string, string[]] {
@@ -31,14 +32,14 @@ export async function withServer<T>(
   const child = spawn(...command, { env: { ...process.env, TANDEM_HOME: home }, stdio: ['ignore', 'pipe', 'inherit'] });
   const closed = once(child, 'close');
   const [line] = await Promise.race([once(child.stdout, 'data'), closed]);
-  const url = `${/http:\/\/[\d.:]+/.exec(String(line))![0]}/trpc`;
+  const [url] = /http:\/\/[\d.:]+/.exec(String(line))!;
   const headers = { authorization: `Bearer ${readFileSync(join(home, 'admin.key'), 'utf8').trim()}` };
   // The client shares the cores, and this fetch takes less of them than the built-in one.
   const api = createTRPCClient<AppRouter>({
-    links: [httpLink({ url, headers, methodOverride: 'POST', fetch: fetch as never })],
+    links: [httpLink({ url: `${url}/trpc`, headers, methodOverride: 'POST', fetch: fetch as never })],
   });
   try {
-    return await work({ api, child });
+    return await work({ api, child, url });
   } finally {
     child.kill();
     await closed;

@@ -1,6 +1,7 @@
 import { hash, randomBytes } from 'node:crypto';
-import { type Caller, logFailure, repeat } from '@tandem/contracts';
+import { type Caller, LIMITS, logFailure, repeat, TandemError } from '@tandem/contracts';
 import type { Store, StoredKey } from '@tandem/store';
+import { RateLimiterMemory } from 'rate-limiter-flexible';
 
 const REFRESH_MS = 500;
 /** How long a request with a secret that is not known here waits to see whether another server has just made it. */
@@ -22,6 +23,7 @@ export class Access {
   isCurrent = true;
   private keys = new Map<string, StoredKey>();
   private refreshing?: Promise<void>;
+  private readonly signIns = new RateLimiterMemory({ points: LIMITS.signInsPerMinute, duration: 60 });
   private readonly root: Identity;
   close: () => Promise<void> = async () => {};
 
@@ -62,6 +64,11 @@ export class Access {
     kind: StoredKey['kind'],
     { keyHash, ...caller }: Caller & { keyHash?: string },
   ): Promise<{ id: number; secret: string }> {
+    if (keyHash && !(await this.signIns.consume(keyHash).catch(() => undefined)))
+      throw new TandemError(
+        'TOO_MANY_REQUESTS',
+        `A key may make ${LIMITS.signInsPerMinute} links and sessions a minute.`,
+      );
     const secret = `tandem_${randomBytes(32).toString('base64url')}`;
     const lifetimeMs = LIFETIME_MS[kind];
     const expiresAt = lifetimeMs ? new Date(Date.now() + lifetimeMs) : null;

@@ -1,11 +1,20 @@
-import { LIMITS } from '@tandem/contracts';
-import { TRPC_ERROR_CODES_BY_KEY } from '@trpc/server/rpc';
-import type { FastifyReply, onRequestAsyncHookHandler } from 'fastify';
+import { hasScope, LIMITS, TandemError } from '@tandem/contracts';
+import type { FastifyRequest, onRequestAsyncHookHandler } from 'fastify';
 import { RateLimiterMemory } from 'rate-limiter-flexible';
-import type { Access } from './access';
+import type { Access, Identity } from './access';
+import { FairPool } from './fair-pool';
 import { credentialsOf, UNAUTHORISED } from './sign-in';
+import { type Lines, newLines, Ticket } from './ticket';
 
-const STATUSES = { UNAUTHORIZED: 401, TOO_MANY_REQUESTS: 429, SERVICE_UNAVAILABLE: 503 };
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** Every request that `admission` lets in has one. */
+    ticket: Ticket;
+  }
+}
+
+/** The calls that stop a key have places of their own, which nothing else can fill. */
+const RESERVED = { paths: /^\/(trpc\/keys\.|api\/keys\/)(list|revoke)$/, requests: 32, bodyBytes: 1024 };
 
 export interface Capacity {
   /** For each key. */
@@ -14,33 +23,35 @@ export interface Capacity {
   requestsAtOnce?: number;
 }
 
-/** In the shape that tRPC's clients read, with the message on top too for everyone else. */
-function refuse(reply: FastifyReply, code: keyof typeof STATUSES, message: string): FastifyReply {
-  const httpStatus = STATUSES[code];
-  if (code !== 'UNAUTHORIZED') reply.header('retry-after', 1);
-  return reply
-    .code(httpStatus)
-    .send({ message, error: { message, code: TRPC_ERROR_CODES_BY_KEY[code], data: { code, httpStatus } } });
+function isReserved(caller: Identity, path: string, { headers }: FastifyRequest): boolean {
+  const isOperator = hasScope(caller, 'admin') && caller.collections.length === 0;
+  return isOperator && RESERVED.paths.test(path) && Number(headers['content-length'] ?? 0) <= RESERVED.bodyBytes;
 }
 
-/** Turns away a request with no key, over its key's rate or beyond the server's capacity, before its body is read. */
+/** Turns away a request with no key, or beyond its key's rate or share of the server, before its body is read. */
 export function admission(
   access: Access,
   { callsPerSecond = LIMITS.callsPerSecond, requestsAtOnce = LIMITS.requestsAtOnce }: Capacity,
 ): onRequestAsyncHookHandler {
   const rates = new RateLimiterMemory({ points: callsPerSecond, duration: 1 });
-  let open = 0;
+  const [shared, reserved] = [new FairPool(requestsAtOnce), new FairPool(RESERVED.requests)];
+  const memory = new FairPool(LIMITS.bytesAtOnce);
+  const linesByKey = new Map<string, Lines>();
   return async (request, reply) => {
     const caller = await access.identify(...credentialsOf(request));
-    if (!caller) return refuse(reply, 'UNAUTHORIZED', UNAUTHORISED);
-    const calls = request.url.split('?')[0].split(/,|%2c/i).length;
-    if (!(await rates.consume(caller.keyHash, calls).catch(() => undefined)))
-      return refuse(reply, 'TOO_MANY_REQUESTS', `A key may make ${callsPerSecond} calls a second.`);
-    if (open >= requestsAtOnce)
-      return refuse(reply, 'SERVICE_UNAVAILABLE', `The server is busy with ${requestsAtOnce} requests. Try again.`);
-    if (reply.raw.closed) return undefined;
-    open++;
-    reply.raw.once('close', () => open--);
-    return undefined;
+    if (!caller) throw new TandemError('UNAUTHORIZED', UNAUTHORISED);
+    const [{ keyHash }, [path]] = [caller, request.url.split('?')];
+    const calls = path.split(/,|%2c/i).length;
+    const places = isReserved(caller, path, request) ? reserved : shared;
+    if (places === shared && !(await rates.consume(keyHash, calls).catch(() => undefined)))
+      throw new TandemError('TOO_MANY_REQUESTS', `A key may make ${callsPerSecond} calls a second.`);
+    if (reply.raw.closed) return void reply.hijack();
+    if (!places.take(keyHash, 1)) {
+      const message = `The server is busy: this key has its share of the ${requestsAtOnce} requests in hand. Try again.`;
+      throw new TandemError('SERVICE_UNAVAILABLE', message);
+    }
+    if (!linesByKey.has(keyHash)) linesByKey.set(keyHash, newLines());
+    const [lines, onEnd] = [linesByKey.get(keyHash)!, (): void => places.giveBack(keyHash, 1)];
+    request.ticket = new Ticket({ keyHash, calls, response: reply.raw, memory, lines, onEnd });
   };
 }

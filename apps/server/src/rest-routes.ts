@@ -1,14 +1,14 @@
-import { packageManifest } from '@tandem/contracts';
+import { once, packageManifest } from '@tandem/contracts';
 import { type AnyTRPCProcedure, callTRPCProcedure, getTRPCErrorFromUnknown } from '@trpc/server';
 import { getHTTPStatusCodeFromError } from '@trpc/server/http';
 import type { FastifyPluginAsync, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { appRouter } from './routers';
+import { appRouter, procedures } from './routers';
 import { type Context, type Meta, publicMessage } from './trpc';
 
 /** Every procedure that answers once. */
 function operations(): { path: string; url: string; definition: AnyTRPCProcedure['_def']; meta: Meta }[] {
-  return Object.entries(appRouter._def.procedures as unknown as Record<string, AnyTRPCProcedure>)
+  return Object.entries(procedures)
     .map(([path, { _def }]) => ({
       path,
       url: `/api/${path.replaceAll('.', '/')}`,
@@ -58,7 +58,8 @@ export function openApiDocument(): object {
 /** The router as plain JSON over HTTP: `documents.upsert` is `POST /api/documents/upsert`, with the same checks. */
 export function restRoutes(contextOf: (request: FastifyRequest) => Context): FastifyPluginAsync {
   return async (routes) => {
-    routes.get('/api/openapi.json', async () => openApiDocument());
+    const described = once(async () => JSON.stringify(openApiDocument()));
+    routes.get('/api/openapi.json', async (_, reply) => reply.type('application/json').send(await described()));
     for (const { path, url, definition } of operations()) {
       routes.post(url, async (request, reply) => {
         const hangUp = new AbortController();

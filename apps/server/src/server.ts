@@ -4,23 +4,24 @@ import { LIMITS, logger, messageOf, type Services, TandemError } from '@tandem/c
 import { openEngine } from '@tandem/engines';
 import type { Jobs } from '@tandem/jobs';
 import { openStore } from '@tandem/store';
-import { TRPCError } from '@trpc/server';
-import { getHTTPStatusCodeFromError } from '@trpc/server/http';
 import { fastifyTRPCPlugin, type FastifyTRPCPluginOptions } from '@trpc/server/adapters/fastify';
-import fastify, { type FastifyError, type FastifyInstance, type FastifyRequest } from 'fastify';
+import fastify, { type FastifyInstance, type FastifyRequest } from 'fastify';
 import { Access } from './access';
 import { admission, type Capacity } from './admission';
 import { artifactRoutes } from './artifact-routes';
 import { Catalog } from './catalog';
 import { dashboardRoutes } from './dashboard-routes';
 import { drain } from './drain';
+import { readBody } from './read-body';
 import { Reranker } from './reranker';
 import { restRoutes } from './rest-routes';
-import { type AppRouter, appRouter } from './routers';
+import { type AppRouter, appRouter, inputsOf } from './routers';
 import { SearchLog } from './search-log';
+import { sendError } from './send-error';
 import { credentialsOf, signInRoutes } from './sign-in';
+import { cutOffSlowCallers } from './slow-callers';
 import { Telemetry } from './telemetry';
-import { type Context, INTERNAL_ERROR } from './trpc';
+import type { Context } from './trpc';
 
 export interface ServerOptions extends Capacity {
   host: string;
@@ -34,7 +35,7 @@ export interface ServerOptions extends Capacity {
   reranker?: string;
 }
 
-type Shared = Omit<Context, 'identity' | 'onFailure'>;
+type Shared = Omit<Context, 'identity' | 'onFailure' | 'ticket' | 'inputsOf'>;
 
 /** A request's line has its id and path. Its headers, query string and body may hold secrets or users' text. */
 function withLogging(app: FastifyInstance): void {
@@ -45,16 +46,6 @@ function withLogging(app: FastifyInstance): void {
       'request',
     ),
   );
-  app.setErrorHandler((err: FastifyError | TandemError, { id }, reply) => {
-    const status =
-      err instanceof TandemError
-        ? getHTTPStatusCodeFromError(new TRPCError({ code: err.code }))
-        : (err.statusCode ?? 500);
-    if (status >= 500) logger().error({ requestId: id, err }, 'A request failed');
-    return reply
-      .code(status)
-      .send({ message: status < 500 || err instanceof TandemError ? err.message : INTERNAL_ERROR });
-  });
 }
 
 function createApp(shared: Shared, capacity: Capacity): FastifyInstance {
@@ -63,6 +54,8 @@ function createApp(shared: Shared, capacity: Capacity): FastifyInstance {
     const credentials = credentialsOf(request);
     return {
       ...shared,
+      ticket: request.ticket,
+      inputsOf,
       identity: () => access.known(...credentials),
       onFailure: (procedure, err) => logger().error({ requestId: request.id, procedure, err }, 'A call failed'),
     };
@@ -73,6 +66,13 @@ function createApp(shared: Shared, capacity: Capacity): FastifyInstance {
     routerOptions: { maxParamLength: 5000 },
   });
   withLogging(app);
+  cutOffSlowCallers(app.server);
+  app.setErrorHandler(sendError);
+  app.addHook('onSend', (_request, reply, _payload, done) => {
+    if ([429, 503].includes(reply.statusCode)) reply.header('retry-after', 1);
+    done();
+  });
+  app.decorateRequest('ticket');
   app.register(cookie);
   app.register(dashboardRoutes);
   app.register(signInRoutes(access));
@@ -85,16 +85,20 @@ function createApp(shared: Shared, capacity: Capacity): FastifyInstance {
       reply.type(telemetry.registry.contentType).send(await telemetry.registry.metrics()),
     );
     keyed.register(artifactRoutes(contextOf));
-    keyed.register(restRoutes(contextOf));
-    keyed.register(fastifyTRPCPlugin, {
-      prefix: '/trpc',
-      trpcOptions: {
-        router: appRouter,
-        allowMethodOverride: true,
-        maxBatchSize: LIMITS.batchCalls,
-        createContext: ({ req }) => contextOf(req),
-      },
-    } satisfies FastifyTRPCPluginOptions<AppRouter>);
+    keyed.register(async (calls) => {
+      calls.addHook('preParsing', readBody);
+      calls.register(restRoutes(contextOf));
+      calls.register(fastifyTRPCPlugin, {
+        prefix: '/trpc',
+        trpcOptions: {
+          router: appRouter,
+          allowMethodOverride: true,
+          maxBodySize: LIMITS.requestBytes,
+          maxBatchSize: LIMITS.batchCalls,
+          createContext: ({ req }) => contextOf(req),
+        },
+      } satisfies FastifyTRPCPluginOptions<AppRouter>);
+    });
   });
   return app;
 }

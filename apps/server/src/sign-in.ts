@@ -52,7 +52,8 @@ export function signInRoutes(access: Access): FastifyPluginCallback {
     });
 
     routes.delete('/session', async ({ cookies }, reply) => {
-      await access.spend(cookies[COOKIE] ?? '');
+      const secret = cookies[COOKIE] ?? '';
+      if (await access.identify(secret, 'session')) await access.spend(secret);
       return reply.clearCookie(COOKIE, { path: '/' }).send({});
     });
     done();

@@ -2,6 +2,8 @@ import {
   collectionNameSchema,
   hasScope,
   type LanguageModel,
+  LIMITS,
+  pause,
   reaches,
   type Scope,
   storableTextSchema,
@@ -16,6 +18,7 @@ import type { Catalog } from './catalog';
 import type { SearchLog } from './search-log';
 import { UNAUTHORISED } from './sign-in';
 import type { Telemetry } from './telemetry';
+import type { Ticket } from './ticket';
 
 export interface Context {
   store: Store;
@@ -23,6 +26,9 @@ export interface Context {
   access: Access;
   log: SearchLog;
   telemetry: Telemetry;
+  ticket: Ticket;
+  /** A procedure's input schemas, by its path. */
+  inputsOf: (path: string) => z.ZodType[];
   /** Connects at first use: searching needs no queue. */
   jobs: () => Promise<Jobs>;
   languageModel?: LanguageModel;
@@ -38,7 +44,12 @@ export interface Meta {
   isShared?: boolean;
   /** Marks a query or mutation that yields, which REST leaves out. */
   isStreamed?: boolean;
+  /** Marks a query that counts its response on the ticket while it makes it. Any other's is counted when it is made. */
+  countsResponse?: boolean;
 }
+
+/** A request with more values than this is long work to parse and check. */
+const MANY_VALUES = 20_000;
 
 export const INTERNAL_ERROR = 'Internal error. The server log has the cause.';
 
@@ -103,10 +114,20 @@ async function* guarded(events: AsyncIterable<unknown>, ctx: Context, path: stri
   }
 }
 
+/** tRPC's own check would describe every fault in an input, and a million of those fill the heap. */
+async function refuseAtFirstFault(schemas: z.ZodType[], input: unknown): Promise<void> {
+  await pause();
+  for (const schema of schemas) {
+    const { error } = schema.safeParse(input, { abortEarly: true } as z.core.ParseContextInternal<z.core.$ZodIssue>);
+    if (error) throw new TRPCError({ code: 'BAD_REQUEST', message: 'Bad input.', cause: error });
+  }
+  await pause();
+}
+
 const procedure = t.procedure
   .use(async ({ ctx, next, path }) => {
     const startMs = performance.now();
-    const result = await next();
+    const result = await ctx.ticket.run(next);
     const error = result.ok ? undefined : translated(result.error, ctx, path);
     ctx.telemetry.record(path, error?.code ?? 'OK', performance.now() - startMs);
     if (error) throw error;
@@ -119,6 +140,13 @@ const procedure = t.procedure
     if (!meta!.isShared)
       requireReach(caller, ((await getRawInput()) as { collection?: unknown } | undefined)?.collection);
     return next({ ctx: { caller } });
+  })
+  .use(async ({ ctx, next, meta, type, path, getRawInput }) => {
+    if (ctx.ticket.values > MANY_VALUES) await refuseAtFirstFault(ctx.inputsOf(path), await getRawInput());
+    const result = await next();
+    if (result.ok && type === 'query' && !meta!.countsResponse)
+      ctx.ticket.countResponse(JSON.stringify(result.data ?? null).length);
+    return result;
   });
 
 export const reader = procedure.meta({ scope: 'search' });
@@ -134,7 +162,15 @@ export const SHARED = { isShared: true };
 export const inCollection = z.strictObject({ collection: collectionNameSchema });
 export const pageShape = { cursor: storableTextSchema.optional(), limit: z.int().min(1).max(1000).default(100) };
 
-/** A full page may have another after it, which `nextCursor` asks for. */
-export function pageOf<T extends { id: string }>(items: T[], limit: number): { items: T[]; nextCursor?: string } {
-  return { items, nextCursor: items.length === limit ? items.at(-1)!.id : undefined };
+/** How many items fit on a page, given their sizes. The first always does. */
+export function pageLength(sizes: readonly number[]): number {
+  let total = 0;
+  const over = sizes.findIndex((size) => (total += size) > LIMITS.pageBytes);
+  return over < 0 ? sizes.length : Math.max(1, over);
+}
+
+/** A page that is full, by `limit` or by size, may have another after it, which `nextCursor` asks for. */
+export function pageOf<T extends { id: string }>(found: T[], limit: number): { items: T[]; nextCursor?: string } {
+  const items = found.slice(0, pageLength(found.map((item) => JSON.stringify(item).length)));
+  return { items, nextCursor: found.length === limit || items.length < found.length ? items.at(-1)!.id : undefined };
 }

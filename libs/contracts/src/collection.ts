@@ -20,10 +20,14 @@ export const languageSchema = z
   .regex(/^[a-z]{2,3}([-_][a-z0-9]{2,8})*$/i, 'must be a language code such as en, de or zh')
   .transform((code) => new Intl.Locale(code.split(/[-_]/)[0]).language ?? 'und');
 
-function attributeCharacters(attributes: Record<string, Scalar | Scalar[]>): number {
-  const lengthOf = (value: Scalar | Scalar[]): number =>
-    Array.isArray(value) ? sum(value.map(lengthOf)) : Math.max(1, String(value).length);
-  return sum(Object.entries(attributes).map(([name, value]) => name.length + lengthOf(value)));
+function charactersOf(value: Scalar | Scalar[]): number {
+  return Array.isArray(value) ? sum(value.map(charactersOf)) : Math.max(1, String(value).length);
+}
+
+/** A document's size: the text of its fields, and the names and values of its attributes. */
+export function documentCharacters({ fields, attributes = {} }: Pick<Document, 'fields' | 'attributes'>): number {
+  const inFields = sum(Object.values(fields).map(({ length }) => length));
+  return inFields + sum(Object.entries(attributes).map(([name, value]) => name.length + charactersOf(value)));
 }
 
 /** A document of any size. One that an earlier version stored may be over the limit. */
@@ -35,14 +39,14 @@ export const storedDocumentSchema = z.strictObject({
   group: idSchema.optional(),
 });
 
-export const documentSchema = storedDocumentSchema.check(({ value: { fields, attributes = {} }, issues }) => {
-  const inFields = sum(Object.values(fields).map(({ length }) => length));
-  if (inFields + attributeCharacters(attributes) <= LIMITS.documentCharacters) return;
-  const [place, rest] = inFields > LIMITS.documentCharacters ? ['fields', ''] : ['attributes', ', with the fields'];
-  const message = `hold more than ${LIMITS.documentCharacters} characters${rest}`;
-  issues.push({ code: 'custom', path: [place], message, input: undefined });
+export type Document = z.infer<typeof storedDocumentSchema>;
+
+export const documentSchema = storedDocumentSchema.check(({ value, issues }) => {
+  if (documentCharacters(value) <= LIMITS.documentCharacters) return;
+  const isFields = documentCharacters({ fields: value.fields }) > LIMITS.documentCharacters;
+  const message = `hold more than ${LIMITS.documentCharacters} characters${isFields ? '' : ', with the fields'}`;
+  issues.push({ code: 'custom', path: [isFields ? 'fields' : 'attributes'], message, input: undefined });
 });
-export type Document = z.infer<typeof documentSchema>;
 
 export const SPLITS = ['train', 'dev', 'test'] as const;
 export const splitSchema = z.enum(SPLITS);

@@ -1,6 +1,7 @@
 /** What went wrong, in tRPC's words, so that the server can pass a code on unchanged. */
 export type ErrorCode =
   | 'BAD_REQUEST'
+  | 'UNAUTHORIZED'
   | 'FORBIDDEN'
   | 'NOT_FOUND'
   | 'CONFLICT'

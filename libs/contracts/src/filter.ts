@@ -18,6 +18,7 @@ export interface Condition {
 export type Filter = Condition | { and: Filter[] } | { or: Filter[] } | { not: Filter };
 
 export const scalarSchema = z.union([z.string(), z.number(), z.boolean()]);
+const listed = z.union([z.string().max(LIMITS.queryCharacters), z.number(), z.boolean()]);
 const bound = z.union([z.string(), z.number()]).optional();
 
 /** Each level has a schema of its own, so that input nested without end is refused before it can fill the stack. */
@@ -25,10 +26,10 @@ function schemaToDepth(depth: number): z.ZodType {
   if (depth === 0) return z.never(`a filter may be nested ${LIMITS.filterDepth} deep`);
   const inner = schemaToDepth(depth - 1);
   const clauses = z.array(inner).max(LIMITS.filterClauses).optional();
-  const tests = { eq: scalarSchema.optional(), in: z.array(scalarSchema).max(LIMITS.filterValues).optional() };
+  const tests = { eq: scalarSchema.optional(), in: z.array(listed).max(LIMITS.filterValues).optional() };
   return z
     .strictObject({
-      field: z.string().optional(),
+      field: z.string().max(LIMITS.queryCharacters).optional(),
       ...tests,
       gt: bound,
       gte: bound,
@@ -57,7 +58,7 @@ export function clausesOf(filter: Filter): Filter[] {
   return and ?? or ?? (not ? [not] : []);
 }
 
-function clauseCount(filter: Filter): number {
+export function clauseCount(filter: Filter): number {
   return clausesOf(filter).reduce((count, inner) => count + clauseCount(inner), 1);
 }
 

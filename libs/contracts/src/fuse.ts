@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { LIMITS } from './limits';
 
 const HITS_PER_LIST = 10_000;
-const score = z.number().min(-1e100).max(1e100);
+const score = z.number().min(-1e100, { abort: true }).max(1e100, { abort: true });
 
 const listSchema = z.strictObject({
-  hits: z.array(z.object({ id: z.string(), score })).max(HITS_PER_LIST),
+  hits: z.array(z.object({ id: z.string().max(LIMITS.queryCharacters), score })).max(HITS_PER_LIST),
   weight: score.min(0).default(1),
   /** Set this for distances. */
   lowerIsBetter: z.boolean().optional(),

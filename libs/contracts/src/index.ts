@@ -26,3 +26,4 @@ export * from './turns';
 export * from './collection-source';
 export * from './one-at-a-time';
 export * from './import-report';
+export * from './detached';

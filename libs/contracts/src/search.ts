@@ -73,10 +73,15 @@ export const searchOptionsSchema = rankingOptionsSchema.extend({
   content: z.boolean().optional(),
   highlight: z.boolean().optional(),
   explain: z.boolean().optional(),
-  facets: z.array(z.string()).max(LIMITS.facets).optional(),
+  facets: z.array(z.string().max(LIMITS.queryCharacters)).max(LIMITS.facets).optional(),
   facetSize: z.int().min(1).max(1000).optional(),
 });
-export type SearchOptions = z.infer<typeof searchOptionsSchema>;
+export type SearchOptions = z.infer<typeof searchOptionsSchema> & {
+  /** Leaves the document out of each hit, and keeps its passage. */
+  passagesOnly?: boolean;
+  /** Is told the characters of JSON in each part of the results as it is made, and may throw to end the search. */
+  onOutput?: (characters: number) => void;
+};
 
 export interface Scored {
   id: string;

@@ -1,8 +1,8 @@
 // What both engines do alike, once the documents that are asked about are in an index in memory.
-import { byRank, type Scored } from '@tandem/contracts';
+import { byRank, pause, type Scored } from '@tandem/contracts';
 import { aggregatorFor, type DenseQuery, type VectorIndex } from '@tandem/dense';
 import type { DenseIndex, DenseOptions, LexicalIndex, LexicalOptions } from '@tandem/search';
-import { locate, occurrences, type QueryTerm, type Scorer } from '@tandem/sparse';
+import { locate, type Occurrence, occurrences, type QueryTerm, type Scorer } from '@tandem/sparse';
 
 /** A query's terms, and a scorer over at least the documents that were asked about. */
 export interface Reading {
@@ -24,6 +24,7 @@ export function readings(
     async scores(queries, ids, options) {
       const lists: Scored[][] = [];
       for (const [i, query] of queries.entries()) {
+        if (i > 0) await pause();
         const { scorer, terms } = await read(query, options, ids[i]);
         lists.push(scorer.scores(terms, ids[i]));
       }
@@ -50,9 +51,12 @@ export function readings(
         options,
         texts.map(({ id }) => id),
       );
-      return texts.map(({ id, text }) =>
-        index.ordinals.has(id) ? occurrences(text, index.languageAt(index.ordinals.get(id)!), terms) : [],
-      );
+      const found: Occurrence[][] = [];
+      for (const { id, text } of texts) {
+        const ordinal = index.ordinals.get(id);
+        found.push(ordinal === undefined ? [] : await occurrences(text, index.languageAt(ordinal), terms));
+      }
+      return found;
     },
   };
 }
@@ -69,8 +73,10 @@ export function denseReadings(
   return {
     async scores(vectors, ids, options) {
       const lists: Scored[][] = [];
-      for (const [i, vector] of vectors.entries())
+      for (const [i, vector] of vectors.entries()) {
+        if (i > 0) await pause();
         lists.push((await holding(ids[i])).scores(denseQuery(vector, options), ids[i]));
+      }
       return lists;
     },
     async features(vector, ids, leastChunks) {

@@ -1,8 +1,10 @@
-import { mean } from '@tandem/contracts';
+import { inGroupsOf, inTurns, mean } from '@tandem/contracts';
 
 /** The ratio takes cubic time at worst, so it reads only this much. */
 const MAX_WORD_LENGTH = 40;
 const MAX_QUERY_WORDS = 32;
+const MAX_REMEMBERED_WORDS = 20_000;
+const WORDS_PER_STEP = 64;
 
 /** Ratcliff/Obershelp's count: the longest common run (the earliest in `a`, then in `b`), and so on to each side of it. */
 function matching(
@@ -36,22 +38,29 @@ function wordsOf(text: string): string[] {
   return text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+(?:['-][\p{L}\p{M}\p{N}]+)*/gu) ?? [];
 }
 
-/** DBSF+'s score of each text: the mean, over the query's words, of the best ratio against any of the text's words. */
-export function fuzzyScores(query: string, texts: readonly string[]): number[] {
-  const letters = (word: string): string[] => [...word].slice(0, MAX_WORD_LENGTH);
-  const asked = wordsOf(query).slice(0, MAX_QUERY_WORDS).map(letters);
+function lettersOf(word: string): string[] {
+  return [...word.slice(0, 2 * MAX_WORD_LENGTH)].slice(0, MAX_WORD_LENGTH);
+}
+
+/** DBSF+'s score of a text: the mean, over the query's words, of the best ratio against any of the text's words. */
+export function fuzzyScorer(query: string): (text: string) => Promise<number> {
+  const asked = wordsOf(query).slice(0, MAX_QUERY_WORDS).map(lettersOf);
   const known = new Map<string, { letters: string[]; ratios: (number | undefined)[] }>();
-  return texts.map((text) => {
+  const compare = (word: string, best: number[]): void => {
+    if (known.size > MAX_REMEMBERED_WORDS) known.clear();
+    if (!known.has(word)) known.set(word, { letters: lettersOf(word), ratios: [] });
+    const { letters: b, ratios } = known.get(word)!;
+    asked.forEach((a, i) => {
+      // Lengths alone bound the ratio, which spares most of the comparisons.
+      if (2 * Math.min(a.length, b.length) <= best[i] * (a.length + b.length)) return;
+      best[i] = Math.max(best[i], (ratios[i] ??= similarity(a, b)));
+    });
+  };
+  return async (text) => {
     const best = asked.map(() => 0);
-    for (const word of wordsOf(text)) {
-      if (!known.has(word)) known.set(word, { letters: letters(word), ratios: [] });
-      const { letters: b, ratios } = known.get(word)!;
-      asked.forEach((a, i) => {
-        // Lengths alone bound the ratio, which spares most of the comparisons.
-        if (2 * Math.min(a.length, b.length) <= best[i] * (a.length + b.length)) return;
-        best[i] = Math.max(best[i], (ratios[i] ??= similarity(a, b)));
-      });
-    }
+    await inTurns(inGroupsOf(WORDS_PER_STEP, wordsOf(text)), (words) => words.forEach((word) => compare(word, best)));
+    // The remembered words are slices, which keep the whole of their text in memory.
+    if (text.length > MAX_REMEMBERED_WORDS) known.clear();
     return mean(best);
-  });
+  };
 }

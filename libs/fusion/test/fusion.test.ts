@@ -141,8 +141,9 @@ test("the fuzzy ratio is difflib's", () => {
   for (const [a, b, ratio] of [...worked, ...difflib]) expect(fusion.similarity([...a], [...b])).toBeCloseTo(ratio, 5);
 });
 
-test("DBSF+'s fuzzy score gives its worked values", () => {
-  expect(fusion.fuzzyScores('one redd tshirt', ['Red cotton t-shirt', 'blue cotton shirt', 'one red mug', ''])).toEqual(
+test("DBSF+'s fuzzy score gives its worked values", async () => {
+  const texts = ['Red cotton t-shirt', 'blue cotton shirt', 'one red mug', ''];
+  expect(await Promise.all(texts.map(fusion.fuzzyScorer('one redd tshirt')))).toEqual(
     [0.741555, 0.534512, 0.693122, 0].map((score) => expect.closeTo(score, 5)),
   );
 });

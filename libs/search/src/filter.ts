@@ -19,8 +19,12 @@ function lookUp({ attributes, fields }: Document, name: string): Scalar | Scalar
   return Object.hasOwn(fields, name) && fields[name] ? fields[name] : undefined;
 }
 
+/** The largest number that JavaScript has takes fewer, with its separators. */
+const MAX_NUMBER_CHARACTERS = 500;
+
 /** Reads `9.5`, `9,5`, `1,234.5` and `1.234,5`. `1,234` could be either, and so is no number. */
 function numberIn(text: string): number {
+  if (text.length > MAX_NUMBER_CHARACTERS) return NaN;
   if (text.trim() && !Number.isNaN(Number(text))) return Number(text);
   const bare = text.normalize('NFKC').replace(/\s/g, '');
   if (!bare || /^[-+]?[1-9]\d{0,2},\d{3}$/.test(bare)) return NaN;
@@ -40,7 +44,7 @@ export function readAs(type: string, value: Scalar): Scalar {
 
 function oneOf(allowed: readonly Scalar[]): (value: Scalar) => boolean {
   const set = new Set(allowed);
-  const types = [...new Set(allowed.map((each) => typeof each))];
+  const types = ['string', 'number', 'boolean'].filter((type) => allowed.some((each) => typeof each === type));
   return (value) => types.some((type) => set.has(readAs(type, value)));
 }
 

@@ -1,6 +1,6 @@
-import { byRank, embeddedText, idsOf, type Method, type Scored } from '@tandem/contracts';
+import { byRank, embeddedText, idsOf, mapInTurns, type Method, type Scored } from '@tandem/contracts';
 import type { Blend, Candidates } from '@tandem/fusion';
-import { convex, dbsf, dbsfFixed, dbsfPlus, fuzzyScores, leserCandidates, rrf } from '@tandem/fusion';
+import { convex, dbsf, dbsfFixed, dbsfPlus, fuzzyScorer, leserCandidates, rrf } from '@tandem/fusion';
 import { alphaLogits, type AlphaPredictor, mostLikelyAlpha } from '@tandem/qdap/serving';
 import { learnedRanking } from './learned-ranking';
 import type { Retrieval } from './retrieval';
@@ -34,7 +34,11 @@ async function blended(
   blendOf: (candidates: Candidates) => Blend,
   alpha?: number,
 ): Promise<Fusion[]> {
-  return (await retrieval.candidates()).map((candidates) => ({ blend: blendOf(candidates), raw: candidates, alpha }));
+  return mapInTurns(await retrieval.candidates(), (candidates) => ({
+    blend: blendOf(candidates),
+    raw: candidates,
+    alpha,
+  }));
 }
 
 /** For the fusions that read only each side's own list. Only an explanation then needs the scores of the other's. */
@@ -60,15 +64,14 @@ async function predicted(
   });
 }
 
-async function fuzzy({ denseTop, parts, texts, fields }: Retrieval): Promise<Fusion[]> {
+async function fuzzy(retrieval: Retrieval): Promise<Fusion[]> {
   const fusions: Fusion[] = [];
-  for (const [i, top] of (await denseTop()).entries()) {
-    const documents = await parts.documents(idsOf(top));
-    const scores = fuzzyScores(
-      texts[i],
-      documents.map((document) => (document ? embeddedText(document, fields) : '')),
-    );
-    const list = top.map(({ id }, at) => ({ id, score: scores[at] }));
+  for (const [i, top] of (await retrieval.denseTop()).entries()) {
+    const scoreOf = fuzzyScorer(retrieval.texts[i]);
+    const list = await retrieval.mapDocuments(idsOf(top), async (document, at) => ({
+      id: top[at].id,
+      score: await scoreOf(document ? embeddedText(document, retrieval.fields) : ''),
+    }));
     fusions.push({
       blend: dbsfPlus(top, list),
       raw: { dense: { top, union: top }, fuzzy: { top: list.toSorted(byRank), union: list } },

@@ -5,15 +5,24 @@ import type {
   Hit,
   Scored,
   SearchOptions,
+  SearchResult,
   SideExplanation,
   Span,
 } from '@tandem/contracts';
-import { embeddedText, fieldText, idsOf } from '@tandem/contracts';
+import { detached, embeddedText, fieldText, idsOf, pause } from '@tandem/contracts';
 import type { Blend } from '@tandem/fusion';
+import { softmax } from '@tandem/qdap/serving';
 import type { DenseFeatures } from './indexes';
 import { bestPassage, PASSAGE_CHARACTERS } from './passages';
 import type { Ranking } from './ranking';
 import type { Retrieval } from './retrieval';
+
+const DEFAULT_FACET_SIZE = 20;
+const EXPLAINED_AT_ONCE = 20;
+/** What a hit's score and punctuation take in JSON. */
+const BARE_HIT_CHARACTERS = 40;
+/** After a hit of this size, other requests get a turn. */
+const LARGE_HIT_CHARACTERS = 50_000;
 
 /** Joins the ranges that overlap. */
 function merged(spans: readonly Span[]): Span[] {
@@ -26,7 +35,7 @@ function merged(spans: readonly Span[]): Span[] {
   return result;
 }
 
-/** Dresses one query's page of hits with their documents, passages, highlights and explanations. */
+/** Makes one query's result: a page of hits with their documents, passages, highlights and explanations, and the facets. */
 export class Presentation {
   private readonly text: string;
 
@@ -38,20 +47,42 @@ export class Presentation {
     this.text = retrieval.texts[position];
   }
 
-  async hits(page: Scored[], { content = true, highlight, explain }: SearchOptions): Promise<Hit[]> {
-    const documents = await this.retrieval.parts.documents(idsOf(page));
-    const explanations = explain ? await this.explanations(idsOf(page)) : [];
-    const hits: Hit[] = [];
-    for (const [i, { id, score }] of page.entries()) {
-      const document = documents[i];
-      if (!document) continue;
-      const hit: Hit = { id, score };
-      if (content) Object.assign(hit, document, { passage: await this.passage(document) });
+  async result(options: SearchOptions): Promise<Omit<SearchResult, 'method'>> {
+    const { offset, limit, facets, facetSize = DEFAULT_FACET_SIZE } = options;
+    const { hits, alpha, logits, blend } = this.ranking;
+    const { parts, lexicalOptions } = this.retrieval;
+    const corrections = blend.lexical ? await parts.lexical.corrections(this.text, lexicalOptions) : [];
+    const page = await this.hits(hits.slice(offset, offset + limit), options);
+    const rest = {
+      total: hits.length,
+      alpha,
+      distribution: options.explain && logits ? softmax(logits) : undefined,
+      corrections: corrections.length ? corrections : undefined,
+      ...(facets && (await parts.lexical.facets(this.text, facets, facetSize, lexicalOptions))),
+    };
+    options.onOutput?.(JSON.stringify(rest).length);
+    return { hits: page, ...rest };
+  }
+
+  private async hits(page: Scored[], options: SearchOptions): Promise<Hit[]> {
+    const { content = true, passagesOnly, highlight, explain, onOutput } = options;
+    const ids = idsOf(page);
+    let explanations: Explanation[] = [];
+    const hits = await this.retrieval.mapDocuments(ids, async (document, i) => {
+      if (explain && i % EXPLAINED_AT_ONCE === 0)
+        explanations = await this.explanations(ids.slice(i, i + EXPLAINED_AT_ONCE));
+      if (!document) return undefined;
+      const hit: Hit = { id: ids[i], score: page[i].score };
+      if (content) Object.assign(hit, !passagesOnly && document, { passage: await this.passage(document) });
       if (highlight) hit.highlights = await this.highlights(document);
-      if (explain) hit.explanation = explanations[i];
-      hits.push(hit);
-    }
-    return hits;
+      if (explain) hit.explanation = explanations[i % EXPLAINED_AT_ONCE];
+      const isBare = !content && !highlight && !explain;
+      const characters = isBare ? hit.id.length + BARE_HIT_CHARACTERS : JSON.stringify(hit).length;
+      onOutput?.(characters);
+      if (characters > LARGE_HIT_CHARACTERS) await pause();
+      return hit;
+    });
+    return hits.filter((hit) => hit !== undefined);
   }
 
   private async passage(document: Document): Promise<string> {
@@ -63,7 +94,7 @@ export class Presentation {
     const [found] = await parts.lexical.occurrences(this.text, [{ id: document.id, text }], lexicalOptions);
     const total = (dense?.weight ?? 0) + ((lexical ?? fuzzy)?.weight ?? 0);
     const denseShare = dense ? (total ? dense.weight / total : 0.5) : 0;
-    return bestPassage(text, features?.chunks ?? [], found, denseShare);
+    return detached(bestPassage(text, features?.chunks ?? [], found, denseShare));
   }
 
   private async highlights(document: Document): Promise<Highlight[]> {

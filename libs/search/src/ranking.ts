@@ -1,8 +1,10 @@
 import {
+  detached,
   embeddedText,
   followedBy,
   idsOf,
   type Method,
+  pause,
   type RankingOptions,
   type Scored,
   TandemError,
@@ -10,6 +12,9 @@ import {
 import { rankBlend } from '@tandem/fusion';
 import { FUSERS, type Fusion } from './methods';
 import { requireFields, type Retrieval } from './retrieval';
+
+/** A cross-encoder reads some hundreds of tokens, which are well within this much text. */
+const RERANKED_CHARACTERS = 16_000;
 
 export interface Ranking extends Fusion {
   /** Every hit, in its final order. */
@@ -19,11 +24,11 @@ export interface Ranking extends Fusion {
 }
 
 /** Documents without a group are each their own. */
-async function collapse({ parts }: Retrieval, hits: Scored[]): Promise<Scored[]> {
-  const documents = await parts.documents(idsOf(hits));
+async function collapse(retrieval: Retrieval, hits: Scored[]): Promise<Scored[]> {
+  const groups = await retrieval.mapDocuments(idsOf(hits), (document) => document?.group);
   const seen = new Set<string>();
   return hits.filter((_, i) => {
-    const group = documents[i]?.group;
+    const group = groups[i];
     return group === undefined || seen.size < seen.add(group).size;
   });
 }
@@ -35,11 +40,13 @@ async function rerank(
   hits: Scored[],
   { depth, fields = retrieval.fields }: NonNullable<RankingOptions['rerank']>,
 ): Promise<Pick<Ranking, 'hits' | 'reranked'>> {
-  const { reranker, documents } = retrieval.parts;
+  const { reranker } = retrieval.parts;
   if (!reranker) throw new TandemError('PRECONDITION_FAILED', 'No cross-encoder is available.');
   requireFields(retrieval.spec, fields);
   const ids = idsOf(hits.slice(0, depth));
-  const texts = (await documents(ids)).map((document) => (document ? embeddedText(document, fields) : ''));
+  const texts = await retrieval.mapDocuments(ids, (document) =>
+    document ? detached(embeddedText(document, fields).slice(0, RERANKED_CHARACTERS)) : '',
+  );
   const reranked = (await (await reranker()).scores(text, texts)).map((score, i) => ({ id: ids[i], score }));
   return { reranked, hits: followedBy(reranked, hits.slice(depth)) };
 }
@@ -54,6 +61,7 @@ export async function finish(retrieval: Retrieval, fusions: Fusion[]): Promise<R
   const { options, texts } = retrieval;
   const rankings: Ranking[] = [];
   for (const [i, fusion] of fusions.entries()) {
+    if (i > 0) await pause();
     const fused = fusion.ordered ?? rankBlend(fusion.blend);
     const hits = options.collapse ? await collapse(retrieval, fused) : fused;
     rankings.push({

@@ -1,7 +1,10 @@
 import {
+  type Document,
+  documentCharacters,
   fieldNames,
   idsOf,
   once,
+  pause,
   type RankingOptions,
   type ReleaseSpec,
   type Scored,
@@ -15,6 +18,11 @@ import type { DenseIndex, DenseOptions, DocumentLookUp, LexicalIndex, LexicalOpt
 
 /** How many documents each side brings by default. It never depends on the offset, so pages agree. */
 export const DEFAULT_DEPTH = 100;
+/**
+ * How many documents are read at a time. One may have megabytes, so the first group is a usual page. Each group costs
+ * OpenSearch a request, so after one with few `characters`, the next is twice as large.
+ */
+const DOCUMENT_GROUP = { least: 10, most: 80, characters: 500_000 };
 
 /** A release's models and the indexes they search. */
 export interface Parts {
@@ -136,6 +144,24 @@ export class Retrieval {
       dense: { top: dense.top, union: dense.union.concat(denseScores) },
       lexical: { top: lexical.top, union: lexical.union.concat(lexicalScores) },
     };
+  }
+
+  /** Reads any number of documents in little memory, and lets other requests in between. */
+  async mapDocuments<T>(
+    ids: readonly string[],
+    read: (document: Document | undefined, index: number) => T | Promise<T>,
+  ): Promise<T[]> {
+    const results: T[] = [];
+    for (let size = DOCUMENT_GROUP.least; results.length < ids.length;) {
+      if (results.length) await pause();
+      let characters = 0;
+      for (const document of await this.parts.documents(ids.slice(results.length, results.length + size))) {
+        characters += document ? documentCharacters(document) : 0;
+        results.push(await read(document, results.length));
+      }
+      size = characters < DOCUMENT_GROUP.characters ? Math.min(2 * size, DOCUMENT_GROUP.most) : DOCUMENT_GROUP.least;
+    }
+    return results;
   }
 
   private async denseScores(positions: number[], ids: string[][]): Promise<Scored[][]> {

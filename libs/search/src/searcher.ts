@@ -1,11 +1,11 @@
 import type { Method, ReleaseSpec, SearchOptions, SearchResult } from '@tandem/contracts';
-import { methodsOf, TandemError } from '@tandem/contracts';
-import { softmax } from '@tandem/qdap/serving';
+import { inGroupsOf, methodsOf, pause, TandemError } from '@tandem/contracts';
 import { Presentation } from './presentation';
 import { rank } from './ranking';
 import { DEFAULT_DEPTH, type Parts, Retrieval, type RetrievalOptions } from './retrieval';
 
-const DEFAULT_FACET_SIZE = 20;
+/** A larger batch goes in parts, which bounds its memory and what it puts ahead of others at the encoder. */
+const QUERIES_AT_ONCE = 32;
 
 /** The one query pipeline. Serving, mining and evaluation all go through it. */
 export class Searcher {
@@ -19,26 +19,15 @@ export class Searcher {
   }
 
   async search(texts: readonly string[], options: SearchOptions): Promise<SearchResult[]> {
-    const { offset, limit, facets, facetSize = DEFAULT_FACET_SIZE } = options;
     const method = this.methodFor(options);
-    const retrieval = this.retrieve(texts, [method], {
-      ...options,
-      depth: options.depth ?? Math.max(DEFAULT_DEPTH, limit),
-    });
-    const { lexical } = this.parts;
+    const depth = options.depth ?? Math.max(DEFAULT_DEPTH, options.limit);
     const results: SearchResult[] = [];
-    for (const [i, ranking] of (await rank(retrieval, method)).entries()) {
-      const { hits, alpha, logits, blend } = ranking;
-      const corrections = blend.lexical ? await lexical.corrections(texts[i], retrieval.lexicalOptions) : [];
-      results.push({
-        hits: await new Presentation(retrieval, i, ranking).hits(hits.slice(offset, offset + limit), options),
-        total: hits.length,
-        method,
-        alpha,
-        distribution: options.explain && logits ? softmax(logits) : undefined,
-        corrections: corrections.length ? corrections : undefined,
-        ...(facets && (await lexical.facets(texts[i], facets, facetSize, retrieval.lexicalOptions))),
-      });
+    for (const group of inGroupsOf(QUERIES_AT_ONCE, texts)) {
+      const retrieval = this.retrieve(group, [method], { ...options, depth });
+      for (const [i, ranking] of (await rank(retrieval, method)).entries()) {
+        if (results.length) await pause();
+        results.push({ method, ...(await new Presentation(retrieval, i, ranking).result(options)) });
+      }
     }
     return results;
   }

@@ -7,3 +7,4 @@ export { contentTerms, Language } from './language';
 export * from './query-terms';
 export { forEachToken } from './tokens';
 export * from './locate';
+export * from './analysed-queries';

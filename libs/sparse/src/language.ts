@@ -1,8 +1,17 @@
+import { detached } from '@tandem/contracts';
 import snowball from 'snowball-stemmers';
 import stopword from 'stopword';
 import { forEachToken, type TokenKind } from './tokens';
 
-const MAX_CACHED_TOKENS = 200_000;
+/** For all languages together. An entry takes `entryBytes`, and two strings of its token's length. */
+const CACHE = { bytes: 48 * 2 ** 20, entryBytes: 160, tokenLength: 64 };
+/** No more of a token is read. It is more than a query can have, so no match is lost. */
+const MAX_TOKEN_LENGTH = 16_000;
+/**
+ * Normalising sorts each run of marks, in quadratic time. As in Unicode's stream-safe format, no real text has a run of
+ * over 30, and the rest of one is dropped. The two halfwidth sound marks become marks when they are normalised.
+ */
+const EXCESS_MARKS = /([\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]+/gu;
 /** Longer tokens are data, not words, and the stemmers take quadratic time over them. */
 const MAX_STEMMED_LENGTH = 40;
 /** Marks that people leave out when they type. In other scripts, such as Devanagari, marks are letters. */
@@ -14,16 +23,15 @@ const STOP_WORDS = new Map(
     .map(([code, words]) => [new Intl.Locale(code).language, words as string[]]),
 );
 
+function streamSafe(text: string): string {
+  return text.length > 30 ? text.replace(EXCESS_MARKS, '$1') : text;
+}
+
 /** Removes the differences of case, accents, width and composition. Turkish's two I's become one. */
 export function fold(token: string): string {
   if (/^\w*$/.test(token)) return token.toLowerCase();
-  return token
-    .normalize('NFKD')
-    .toLowerCase()
-    .replace(OPTIONAL_MARKS, '')
-    .replaceAll('ı', 'i')
-    .replaceAll('ß', 'ss')
-    .normalize('NFC');
+  const bare = streamSafe(token).normalize('NFKD').toLowerCase().replace(OPTIONAL_MARKS, '');
+  return streamSafe(bare).replaceAll('ı', 'i').replaceAll('ß', 'ss').normalize('NFC');
 }
 
 export interface Term {
@@ -35,6 +43,7 @@ export interface Term {
 /** Turns tokens into index terms. A language that the libraries know also gets stop words and stemming. */
 export class Language {
   private static readonly known = new Map<string, Language>();
+  private static cachedBytes = 0;
   readonly prefix: string;
   private readonly stemmer?: snowball.Stemmer;
   private readonly stopWords: Set<string>;
@@ -54,16 +63,21 @@ export class Language {
 
   /** `analyse`, remembered. */
   term(kind: TokenKind, token: string): Term {
-    let term = this.terms.get(token);
-    if (!term) {
-      if (this.terms.size > MAX_CACHED_TOKENS) this.terms.clear();
-      this.terms.set(token, (term = this.analyse(kind, token)));
+    if (token.length > CACHE.tokenLength) return this.analyse(kind, token);
+    const known = this.terms.get(token);
+    if (known) return known;
+    if ((Language.cachedBytes += CACHE.entryBytes + 4 * token.length) > CACHE.bytes) {
+      for (const { terms } of Language.known.values()) terms.clear();
+      Language.cachedBytes = 0;
     }
+    const kept = detached(token);
+    const term = this.analyse(kind, kept);
+    this.terms.set(kept, term);
     return term;
   }
 
   analyse(kind: TokenKind, token: string): Term {
-    const folded = fold(token);
+    const folded = fold(token.slice(0, MAX_TOKEN_LENGTH));
     const text =
       kind === 'code' ? folded.replace(/[^\p{L}\p{M}\p{N}]+/gu, '-') : kind === 'word' ? this.stem(folded) : folded;
     return { key: this.prefix + text, isStop: kind === 'word' && this.stopWords.has(folded) };

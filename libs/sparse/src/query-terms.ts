@@ -1,5 +1,5 @@
 import { idf } from './bm25';
-import { fold, type Language } from './language';
+import { fold, type Language, type Term } from './language';
 import { forEachToken, type TokenKind } from './tokens';
 import { correct } from './typos';
 
@@ -35,13 +35,15 @@ export interface QueryTerm {
  */
 export function queryTerms(query: string, dictionary: Dictionary, { typos }: { typos: boolean }): QueryTerm[] {
   const { languages } = dictionary;
-  const tokens: { kind: TokenKind; word: string }[] = [];
-  forEachToken(query, (kind, start, end) => tokens.push({ kind, word: query.slice(start, end) }));
-  const keepsStops = languages.map((language) => tokens.every(({ kind, word }) => language.term(kind, word).isStop));
+  const tokens: { kind: TokenKind; word: string; forms: Term[] }[] = [];
+  forEachToken(query, (kind, start, end) => {
+    const word = query.slice(start, end);
+    tokens.push({ kind, word, forms: languages.map((language) => language.term(kind, word)) });
+  });
+  const keepsStops = languages.map((_, i) => tokens.every(({ forms }) => forms[i].isStop));
   const terms: QueryTerm[] = [];
   let [corrections, places] = [0, 0];
-  for (const { kind, word } of tokens) {
-    const forms = languages.map((language) => language.term(kind, word));
+  for (const { kind, word, forms } of tokens) {
     if (forms.every(({ isStop }, i) => isStop && !keepsStops[i])) continue;
     const position = kind === 'code' ? undefined : places++;
     const isCorrection =

@@ -1,4 +1,5 @@
-import { LIMITS, type Scored, sum, type TermContribution, TopK } from '@tandem/contracts';
+import { type Scored, sum, type TermContribution, TopK } from '@tandem/contracts';
+import { analysedQueries } from './analysed-queries';
 import { saturate } from './bm25';
 import { frequencyOf, type Impacts, impactsOf, placeOf, type Scoring, type Weighting } from './impacts';
 import type { InvertedIndex } from './inverted-index';
@@ -8,11 +9,22 @@ import { sweep } from './sweep';
 
 const NOTHING: Impacts = { ordinals: new Uint32Array(), values: new Float32Array() };
 
+/** Past this many terms, merging a query's repeats costs less than it may save. */
+const MANY_TERMS = 256;
+
+/** The same sum with each term once, so that a long query reads no list of documents twice. */
+function withoutRepeats(terms: readonly QueryTerm[]): readonly Pick<QueryTerm, 'key' | 'weight'>[] {
+  if (terms.length <= MANY_TERMS) return terms;
+  const weights = new Map<string, number>();
+  for (const { key, weight } of terms) weights.set(key, (weights.get(key) ?? 0) + weight);
+  return [...weights].map(([key, weight]) => ({ key, weight }));
+}
+
 /** Scores queries against an index under one weighting. A term's impacts are computed once between writes. */
 export class Scorer implements Scoring {
   private readonly cache = new Map<string, Impacts>();
-  /** A search asks about its queries several times, and a correction is dear. */
-  private readonly analysed = [new Map<string, QueryTerm[]>(), new Map<string, QueryTerm[]>()];
+  /** Without typos, and with. */
+  private readonly analysed: ReturnType<typeof analysedQueries>[] = [];
   private version = -1;
 
   constructor(
@@ -23,7 +35,7 @@ export class Scorer implements Scoring {
 
   terms(query: string, options: { typos: boolean }): QueryTerm[] {
     this.forgetIfWritten();
-    const analysed = this.analysed[Number(options.typos)];
+    const analysed = (this.analysed[Number(options.typos)] ??= analysedQueries());
     const known = analysed.get(query);
     if (known) return known;
     const { ordinals, totals, postings } = this.index;
@@ -37,7 +49,6 @@ export class Scorer implements Scoring {
       },
       options,
     );
-    if (analysed.size >= LIMITS.batchQueries) analysed.clear();
     analysed.set(query, terms);
     return terms;
   }
@@ -55,7 +66,7 @@ export class Scorer implements Scoring {
   scores(terms: readonly QueryTerm[], ids: readonly string[]): Scored[] {
     const wanted = ids.map((id) => this.index.ordinals.get(id) ?? -1);
     const scores = ids.map(() => 0);
-    for (const { key, weight } of terms) {
+    for (const { key, weight } of withoutRepeats(terms)) {
       const { ordinals, values } = this.impacts(key);
       for (let i = 0; i < wanted.length; i++) {
         const place = placeOf(ordinals, wanted[i]);
@@ -94,14 +105,15 @@ export class Scorer implements Scoring {
 
   private sweep(terms: readonly QueryTerm[], offer: (id: string, score: number) => number): void {
     const { ids } = this.index;
-    const cursors = terms.map(({ key, weight }) => ({ impacts: this.impacts(key), weight, at: 0 }));
+    const cursors = withoutRepeats(terms).map(({ key, weight }) => ({ impacts: this.impacts(key), weight, at: 0 }));
     sweep(cursors, ids as string[], offer);
   }
 
   private forgetIfWritten(): void {
     if (this.version === this.index.version) return;
     this.version = this.index.version;
-    for (const derived of [this.cache, ...this.analysed]) derived.clear();
+    this.cache.clear();
+    this.analysed.length = 0;
   }
 
   private impacts(key: string): Impacts {

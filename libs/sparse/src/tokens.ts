@@ -80,3 +80,20 @@ export function forEachToken(text: string, onToken: OnToken): void {
     lastEnd = end;
   }
 }
+
+const PIECE_CHARACTERS = 16_000;
+/** Characters that no token, pair or code spans. */
+const BREAK = /[\s\u3001\u3002\uff0c]/;
+
+/**
+ * A long text in pieces, so that it can be read in turns. They have the same tokens as the whole, unless a piece's length
+ * of it has no break.
+ */
+export function* piecesOf(text: string): Generator<{ piece: string; offset: number }> {
+  for (let offset = 0, end; offset < text.length; offset = end) {
+    const least = offset + PIECE_CHARACTERS;
+    const toBreak = text.slice(least, least + PIECE_CHARACTERS).search(BREAK);
+    end = least + (toBreak < 0 ? PIECE_CHARACTERS : toBreak);
+    yield { piece: text.slice(offset, end), offset };
+  }
+}

@@ -1,6 +1,7 @@
-import { documentSchema, idSchema, LIMITS, storedDocumentSchema, TandemError } from '@tandem/contracts';
+import { type Document, documentSchema, idSchema, LIMITS, storedDocumentSchema, TandemError } from '@tandem/contracts';
 import { z } from 'zod';
-import { type Context, inCollection, pageOf, pageShape, reader, writer, router } from '../trpc';
+import { responseTooLarge } from '../ticket';
+import { type Context, inCollection, pageLength, pageOf, pageShape, reader, writer, router } from '../trpc';
 
 /** By the time this returns, the write is durable, and this server finds it by keyword. */
 async function write(
@@ -12,6 +13,19 @@ async function write(
   await catalog.synced(name);
   return { seq };
 }
+
+/** Counts the response from the stored sizes, before any document is read. */
+function read({ store, ticket }: Context, name: string, ids: string[]): Promise<Document[]> {
+  return ticket.inLine('single', async () => {
+    const { id } = await store.collections.named(name);
+    const bytes = await store.documents.bytesOf(id, ids);
+    if (ids.length > 1 && bytes > LIMITS.responseCharacters) throw responseTooLarge();
+    ticket.countResponse(bytes);
+    return store.documents.get(id, ids);
+  });
+}
+
+const documentReader = reader.meta({ countsResponse: true });
 
 /** A write is refused whole unless each of these ids holds that document, or none for null. */
 const conditionalWrite = inCollection.extend({
@@ -32,23 +46,25 @@ export const documents = router({
       write(ctx, collection, { deletedIds: ids, ...condition }),
     ),
 
-  get: reader.input(inCollection.extend({ id: idSchema })).query(async ({ ctx: { store }, input }) => {
-    const [document] = await store.documents.get((await store.collections.named(input.collection)).id, [input.id]);
+  get: documentReader.input(inCollection.extend({ id: idSchema })).query(async ({ ctx, input }) => {
+    const [document] = await read(ctx, input.collection, [input.id]);
     if (!document) throw new TandemError('NOT_FOUND', `"${input.collection}" has no document "${input.id}".`);
     return document;
   }),
 
   /** Those of the ids that exist. */
-  getMany: reader
+  getMany: documentReader
     .input(inCollection.extend({ ids: z.array(idSchema).max(LIMITS.hits) }))
-    .query(async ({ ctx: { store }, input }) =>
-      store.documents.get((await store.collections.named(input.collection)).id, input.ids),
-    ),
+    .query(({ ctx, input }) => read(ctx, input.collection, input.ids)),
 
   list: writer
     .input(inCollection.extend({ ...pageShape, prefix: idSchema.or(z.literal('')).optional() }))
-    .query(async ({ ctx: { store }, input: { collection, cursor, prefix, limit } }) => {
-      const { id } = await store.collections.named(collection);
-      return pageOf(await store.documents.page(id, { after: cursor, prefix, limit }), limit);
-    }),
+    .query(({ ctx: { store, ticket }, input: { collection, cursor: after, prefix, limit } }) =>
+      ticket.inLine('bulk', async () => {
+        const { id } = await store.collections.named(collection);
+        const sizes = await store.documents.pageSizes(id, { after, prefix, limit });
+        const fitting = pageLength(sizes) < sizes.length ? pageLength(sizes) : limit;
+        return pageOf(await store.documents.page(id, { after, prefix, limit: fitting }), fitting);
+      }),
+    ),
 });

@@ -1,3 +1,5 @@
+import type { AnyTRPCProcedure } from '@trpc/server';
+import type { z } from 'zod';
 import { router } from '../trpc';
 import { collections } from './collections';
 import { documents } from './documents';
@@ -34,3 +36,9 @@ export const appRouter = router({
 });
 
 export type AppRouter = typeof appRouter;
+
+export const procedures = appRouter._def.procedures as unknown as Record<string, AnyTRPCProcedure>;
+
+export function inputsOf(path: string): z.ZodType[] {
+  return procedures[path]._def.inputs as z.ZodType[];
+}

@@ -1,26 +1,49 @@
-import { type Facet, type Filter, inTurns } from '@tandem/contracts';
+import { clauseCount, type Condition, type Document, type Facet, type Filter } from '@tandem/contracts';
+import { inTurns, mapInTurns, pause, rangesOf, sum } from '@tandem/contracts';
 import type { Selection } from '@tandem/dense';
-import { combineConditions, conditionsOf, namesIn, valuesOf, valuesTest } from '@tandem/search';
+import { combineConditions, conditionsOf, namesIn, OWN_NAMES, valuesOf, valuesTest } from '@tandem/search';
 import { Column } from './column';
 import type { HeldDocuments } from './held-documents';
 
-const MAX_COLUMNS = 64;
+/** Past either, the columns that were used longest ago are dropped. */
+const MOST = { columns: 64, bytes: 256 * 2 ** 20 };
+/** Until the documents' names are known, a pass makes only this many columns, since each may be for nothing. */
+const UNCHECKED_COLUMNS = 8;
 /** A filter that passes less than this share of a sample has its documents listed. */
 const TIGHT = { share: 0.08, sample: 512 };
 /** A column keeps the values that edits have replaced. Past this many for each document, it is made again. */
 const MAX_LISTS_PER_PLACE = 4;
+/** How many clauses are tested on documents between looks at the clock. */
+const TESTS_PER_STEP = 64;
+
+/** The items that pass a test which takes `clauses` steps. */
+async function passing<T>(
+  items: readonly T[],
+  clauses: number,
+  passes: (item: T, index: number) => boolean,
+): Promise<T[]> {
+  const found: T[] = [];
+  await inTurns(rangesOf(items.length, Math.ceil(TESTS_PER_STEP / clauses)), ([start, end]) => {
+    for (let i = start; i < end; i++) if (passes(items[i], i)) found.push(items[i]);
+  });
+  return found;
+}
 
 /** Filters and facets. A column is made when a search first names it, and then follows the writes. */
 export class Columns {
+  /** The least recently used is first. */
   private readonly columns = new Map<string, { column: Column; filled: Promise<void> }>();
   /** Every name that a document has had, once a pass has been made. No other name needs one. */
   private readonly names = new Set<string>();
   private knowsNames = false;
   private selections = new WeakMap<Filter, Promise<Selection>>();
+  /** A filter's clauses read one document after another, and it is parsed once for them all. */
+  private parsed?: { place: number; document?: Document };
 
   constructor(private readonly held: HeldDocuments) {}
 
   follow(place: number): void {
+    this.parsed = undefined;
     if (this.columns.size === 0 && !this.knowsNames) return;
     this.selections = new WeakMap();
     this.read(place, this.columns);
@@ -35,40 +58,84 @@ export class Columns {
     return this.selections.get(filter);
   }
 
-  async facets(ids: readonly string[], fields: readonly string[], size: number): Promise<Facet[]> {
+  /** Counts over those of the documents that pass the filter. */
+  async facets(
+    ids: readonly string[],
+    filter: Filter | undefined,
+    fields: readonly string[],
+    size: number,
+  ): Promise<{ matched: number; facets: Facet[] }> {
+    const matches = filter ? await passing(ids, clauseCount(filter), (await this.select(filter))!.has) : ids;
     const columns = await this.get(fields);
-    const places = ids.map((id) => this.held.places.get(id) ?? -1);
-    return fields.map((field) => columns.get(field)!.facet(field, places, size));
+    const places = matches.map((id) => this.held.places.get(id) ?? -1);
+    const facets: Facet[] = [];
+    for (const field of fields) {
+      if (facets.length && places.length > TIGHT.sample) await pause();
+      facets.push(await columns.get(field)!.facet(field, places, size));
+    }
+    return { matched: matches.length, facets };
   }
 
   private async selectionOf(filter: Filter): Promise<Selection> {
-    const columns = await this.get(conditionsOf(filter).map(({ field }) => field));
-    const test = combineConditions(filter, (condition) => columns.get(condition.field)!.tester(valuesTest(condition)));
+    const [conditions, clauses] = [conditionsOf(filter), clauseCount(filter)];
+    const columns = await this.get(conditions.map(({ field }) => field));
+    const testerOf = (condition: Condition) =>
+      [condition, columns.get(condition.field)!.tester(valuesTest(condition))] as const;
+    const testers = new Map(await mapInTurns(conditions, testerOf));
+    const test = combineConditions(filter, (condition) => testers.get(condition)!);
     const { ids, places } = this.held;
     const passes = (place: number): boolean => test(place) && ids[place] !== undefined;
-    let passing = 0;
-    for (let i = 0; i < TIGHT.sample; i++) passing += Number(passes(Math.floor((i * ids.length) / TIGHT.sample)));
+    const sampled = Math.min(TIGHT.sample, ids.length);
+    const sample = Array.from({ length: sampled }, (_, i) => Math.floor((i * ids.length) / sampled));
+    const isTight = (await passing(sample, clauses, passes)).length < TIGHT.share * sampled;
     return {
       has: (id) => passes(places.get(id)!),
-      few: passing < TIGHT.share * TIGHT.sample ? (ids.filter((_, place) => passes(place)) as string[]) : undefined,
+      few: isTight ? ((await passing(ids, clauses, (_, place) => passes(place))) as string[]) : undefined,
     };
   }
 
-  private async get(names: readonly string[]): Promise<Map<string, Column>> {
-    const exists = (name: string): boolean =>
-      !this.knowsNames || this.names.has(name) || this.names.has(name.toLowerCase());
-    const lacking = [...new Set(names)].filter((name) => exists(name) && !this.columns.has(name));
+  private async get(asked: readonly string[]): Promise<Map<string, Column>> {
+    if (!this.knowsNames && asked.length)
+      await this.filled([...new Set(asked.map((name) => name.toLowerCase()))].slice(0, UNCHECKED_COLUMNS));
+    const names = asked.map((name) => this.columnName(name));
+    const found = await this.filled(names.filter((name) => name !== undefined));
+    const nothing = new Column(0, () => []);
+    return new Map(asked.map((name, i) => [name, found.get(names[i]!) ?? nothing]));
+  }
+
+  /** The spellings that `valuesOf` reads as the same name share a column. A name that no document has needs none. */
+  private columnName(name: string): string | undefined {
+    const lower = name.toLowerCase();
+    if (this.names.has(name) || OWN_NAMES.some((own) => own === lower)) return name;
+    return this.names.has(lower) ? lower : undefined;
+  }
+
+  private async filled(names: readonly string[]): Promise<Map<string, Column>> {
+    const lacking = [...new Set(names)].filter((name) => !this.columns.has(name));
     if (lacking.length) this.fill(lacking);
-    const found = new Map(names.map((name) => [name, this.columns.get(name)]));
-    for (const each of found.values()) await each?.filled;
-    for (const name of this.columns.keys())
-      if (this.columns.size > MAX_COLUMNS && !found.has(name)) this.columns.delete(name);
-    return new Map([...found].map(([name, each]) => [name, each?.column ?? new Column(0)]));
+    const found = new Map(names.map((name) => [name, this.columns.get(name)!]));
+    for (const [name, each] of found) if (this.columns.delete(name)) this.columns.set(name, each);
+    for (const each of found.values()) await each.filled;
+    if (lacking.length) this.trim(found);
+    return new Map([...found].map(([name, { column }]) => [name, column]));
+  }
+
+  private trim(inUse: ReadonlyMap<string, unknown>): void {
+    let bytes = sum([...this.columns.values()].map(({ column }) => column.bytes));
+    for (const [name, { column }] of this.columns) {
+      if (this.columns.size <= MOST.columns && bytes <= MOST.bytes) return;
+      if (!inUse.has(name) && this.columns.delete(name)) bytes -= column.bytes;
+    }
   }
 
   /** One pass serves all the names. Writes that come meanwhile reach the columns through `follow`. */
   private fill(names: string[]): void {
-    const fresh = new Map(names.map((name) => [name, { column: new Column(this.held.ids.length) }]));
+    const columnOf = (name: string): Column =>
+      new Column(this.held.ids.length, (place) => {
+        if (this.parsed?.place !== place) this.parsed = { place, document: this.held.at(place) };
+        return this.parsed.document ? valuesOf(this.parsed.document, name) : [];
+      });
+    const fresh = new Map(names.map((name) => [name, { column: columnOf(name) }]));
     const filled = inTurns(this.held.ids.keys(), (place) => this.read(place, fresh)).then(() => {
       this.knowsNames = true;
     });

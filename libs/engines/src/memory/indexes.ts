@@ -1,3 +1,4 @@
+import { mapInTurns, pause, type Scored } from '@tandem/contracts';
 import type { VectorIndex } from '@tandem/dense';
 import type { DenseIndex, LexicalIndex, LexicalOptions } from '@tandem/search';
 import { type InvertedIndex, Scorer } from '@tandem/sparse';
@@ -23,17 +24,15 @@ export function memoryLexicalIndex(index: InvertedIndex, columns: Columns): Lexi
     ...readings(prepare),
     async topK(queries, k, options) {
       const selection = await columns.select(options.filter);
-      return queries.map((query) => {
+      return mapInTurns(queries, (query) => {
         const { scorer, terms } = prepare(query, options);
         if (!selection?.few) return scorer.topK(terms, k, selection?.has);
         return bestMatches(scorer.scores(terms, selection.few), k);
       });
     },
     async facets(query, fields, size, options) {
-      const selection = await columns.select(options.filter);
       const { scorer, terms } = prepare(query, options);
-      const matches = selection ? scorer.matches(terms).filter(selection.has) : scorer.matches(terms);
-      return { matched: matches.length, facets: await columns.facets(matches, fields, size) };
+      return columns.facets(scorer.matches(terms), options.filter, fields, size);
     },
   };
 }
@@ -41,11 +40,14 @@ export function memoryLexicalIndex(index: InvertedIndex, columns: Columns): Lexi
 export function memoryDenseIndex(held: { index: VectorIndex }, fields: number, columns: Columns): DenseIndex {
   return {
     ...denseReadings(fields, () => held.index),
-    topK: async (vectors, k, options) =>
-      held.index.topK(
-        vectors.map((vector) => denseQuery(vector, options)),
-        k,
-        await columns.select(options.filter),
-      ),
+    async topK(vectors, k, options) {
+      const selection = await columns.select(options.filter);
+      const lists: Scored[][] = [];
+      for (const vector of vectors) {
+        if (lists.length) await pause();
+        lists.push(...(await held.index.topK([denseQuery(vector, options)], k, selection)));
+      }
+      return lists;
+    },
   };
 }
