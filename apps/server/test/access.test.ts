@@ -1,5 +1,6 @@
 import { request } from 'node:http';
 import { gzipSync } from 'node:zlib';
+import { LIMITS } from '@tandem/contracts';
 import { clientOf, fileWith, Home } from '@tandem/testing';
 import { afterAll, describe, expect, test } from 'vitest';
 import { appRouter } from '../src/routers';
@@ -101,6 +102,24 @@ describe("the dashboard's session", () => {
     expect(await statusWith({ cookie, ...own })).toBe(401);
   });
 
+  test('and its links are bounded for each key, in number and in rate', async () => {
+    const secret = await newKey('search');
+    const links = [];
+    for (let i = 0; i <= LIMITS.links; i++)
+      links.push((await clientOf(url, secret).keys.link.mutate()).path.split('=')[1]);
+    expect(await signIn('link', links[0])).toBeNull();
+    expect(await signIn('link', links[1])).not.toBeNull();
+
+    const key = await newKey('search');
+    const cookies = [];
+    for (let i = 0; i < LIMITS.signInsPerMinute; i++) cookies.push((await signIn('key', key)).split(';')[0]);
+    expect((await post('/session', own, { kind: 'key', secret: key })).status).toBe(429);
+    expect(await refusal({ path: 'keys.link' }, key)).toBe('TOO_MANY_REQUESTS');
+    const [lastEnded, firstKept] = cookies.slice(-LIMITS.sessions - 1);
+    expect(await statusWith({ cookie: lastEnded, ...own })).toBe(401);
+    expect(await statusWith({ cookie: firstKept, ...own })).toBe(200);
+  });
+
   test('can be opened by a link, once, and the link is no key', async () => {
     const link = (await home.run('dashboard')).trim().split('#link=')[1];
     expect(await statusWith(bearer(link))).toBe(401);
@@ -156,20 +175,53 @@ test('a key over its rate is refused, and no other key is', async () => {
   expect(await api.collections.list.query()).toHaveLength(2);
 });
 
-test('requests beyond the capacity are shed, and it comes back when the others end', async () => {
-  const headers = { ...bearer(home.key), 'content-type': 'application/json', 'content-length': 100 };
-  const held = Array.from({ length: 8 }, () =>
-    request(`${url}/trpc/fuse`, { method: 'POST', headers, agent: false }).on('error', () => {}),
-  );
-  for (const each of held) each.write('{');
-  const outcome = () =>
-    api.collections.list.query().then(
-      () => 'OK',
-      ({ data }) => data.code,
-    );
-  await expect.poll(outcome).toBe('SERVICE_UNAVAILABLE');
-  for (const each of held) each.destroy();
-  await expect.poll(outcome).toBe('OK');
+describe('requests whose bodies never end', () => {
+  const hold = (key, count, length = 100) =>
+    Array.from({ length: count }, () => {
+      const headers = { ...bearer(key), 'content-type': 'application/json', 'content-length': length };
+      const held = request(`${url}/trpc/fuse`, { method: 'POST', headers, agent: false }).on('error', () => {});
+      held.write('{');
+      return held;
+    });
+  const outcome = (key, input = {}) => refusal({ path: 'fuse' }, key, { lists: [{ hits: [] }], ...input });
+
+  test("take only their key's share of the places, which comes back when they end", async () => {
+    const key = await newKey('search');
+    const held = hold(key, 8);
+    await expect.poll(() => held.push(...hold(key, 1)) && outcome(key)).toBe('SERVICE_UNAVAILABLE');
+    expect(await outcome(home.key)).toBeUndefined();
+    for (const each of held) each.destroy();
+    await expect.poll(() => outcome(key)).toBeUndefined();
+  });
+
+  test("take only their key's share of the memory", async () => {
+    const [key, large] = [
+      await newKey('search'),
+      { lists: [{ hits: [{ id: 'a', score: 1, pad: 'x'.repeat(2 ** 20) }] }] },
+    ];
+    const held = hold(key, 3, 45 * 2 ** 20);
+    await expect.poll(() => outcome(key, large)).toBe('SERVICE_UNAVAILABLE');
+    expect([await outcome(key), await outcome(home.key, large)]).toEqual([undefined, undefined]);
+    for (const each of held) each.destroy();
+    await expect.poll(() => outcome(key, large)).toBeUndefined();
+  });
+
+  test('cannot keep an admin from revoking a key, even when they fill the server', async () => {
+    const [keys, held] = [[], []];
+    for (let i = 0; i < 8; i++) keys.push(await api.keys.create.mutate({ name: `holder ${i}` }));
+    await expect
+      .poll(() => {
+        held.push(...keys.flatMap(({ secret }) => hold(secret, 1)));
+        return outcome(home.key);
+      })
+      .toBe('SERVICE_UNAVAILABLE');
+    expect(await home.run('keys')).toContain('holder 0');
+    await home.run('keys', 'revoke', `${keys[0].id}`);
+    expect((await post('/api/keys/revoke', bearer(home.key), { id: keys[1].id })).status).toBe(200);
+    expect(await outcome(keys[0].secret)).toBe('UNAUTHORIZED');
+    for (const each of held) each.destroy();
+    await expect.poll(() => outcome(home.key)).toBeUndefined();
+  });
 });
 
 test('health needs no key, metrics count the calls, and the log has request ids but no key or query', async () => {

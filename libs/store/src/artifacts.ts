@@ -18,9 +18,9 @@ export interface Files {
   /** Undefined if there is no such file. */
   read(name: string): Promise<Uint8Array | undefined>;
   /** Stores a local file, which it may move. */
-  writeFrom?(name: string, path: string): Promise<void>;
+  writeFrom(name: string, path: string): Promise<void>;
   /** `read`, a piece at a time. */
-  stream?(name: string): Promise<Chunks | undefined>;
+  stream(name: string): Promise<Chunks | undefined>;
   /** Where files wait for `writeFrom`, if that moves them. */
   folder?: string;
   names(): Promise<string[]>;
@@ -118,7 +118,7 @@ export class StoredArtifacts implements Artifacts {
     await deleteAbandoned(folder);
     return withPartial(folder, hashed(chunks, hash), async (path) => {
       const key = hash.digest('hex');
-      await (this.files.writeFrom?.(key, path) ?? this.files.write(key, await readFile(path)));
+      await this.files.writeFrom(key, path);
       return key;
     }).catch(explainFullDisk);
   }
@@ -132,8 +132,7 @@ export class StoredArtifacts implements Artifacts {
 
   /** `get`, without holding the file in memory. Damage is found, and thrown, only after the last piece. */
   async *stream(key: string): Chunks {
-    const chunks = await (this.files.stream?.(key) ??
-      this.files.read(key).then((bytes) => bytes && ([bytes] as never)));
+    const chunks = await this.files.stream(key);
     if (!chunks) throw missingArtifact(key);
     const hash = createHash('sha256');
     yield* hashed(chunks, hash);
