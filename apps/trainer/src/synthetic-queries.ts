@@ -38,6 +38,7 @@ async function fromLanguageModel(run: RunContext, ids: string[]): Promise<Made[]
   const documents = (await run.texts(ids)).filter(({ text }) => text);
   const { questions, failure } = await askForQuestions(languageModel, documents, {
     endMs: Date.now() + (run.settings.budgetMinutes ?? LLM_MINUTES) * 60_000,
+    signal: run.job.signal,
     onProgress: (fraction) => run.report(fraction, 'the language model is writing queries'),
   });
   if (failure && questions.length < FEWEST_QUERIES) throw failure;

@@ -3,7 +3,6 @@ import { complete, UnansweredPrompt } from '@tandem/store';
 import { questionPrompt } from '@tandem/training';
 
 const AT_ONCE = 4;
-const RETRIES = 4;
 const PASSAGE_CHARACTERS = 2000;
 const QUESTION_CHARACTERS = 500;
 /** After this many documents in a row without a question, the model is not going to write any. */
@@ -14,9 +13,13 @@ interface Question {
   text: string;
 }
 
-async function ask(model: LanguageModel, { id, text }: { id: string; text: string }): Promise<Question> {
+async function ask(
+  model: LanguageModel,
+  { id, text }: { id: string; text: string },
+  signal?: AbortSignal,
+): Promise<Question> {
   const prompt = questionPrompt(text.slice(0, PASSAGE_CHARACTERS).toWellFormed());
-  const reply = await complete(model, prompt, { retries: RETRIES });
+  const reply = await complete(model, prompt, { isPatient: true, signal });
   return { documentId: id, text: reply.slice(0, QUESTION_CHARACTERS).toWellFormed().replaceAll('\0', '') };
 }
 
@@ -27,7 +30,11 @@ async function ask(model: LanguageModel, { id, text }: { id: string; text: strin
 export async function askForQuestions(
   model: LanguageModel,
   documents: { id: string; text: string }[],
-  { endMs, onProgress }: { endMs: number; onProgress: (fraction: number) => Promise<void> },
+  {
+    endMs,
+    signal,
+    onProgress,
+  }: { endMs: number; signal?: AbortSignal; onProgress: (fraction: number) => Promise<void> },
 ): Promise<{ questions: Question[]; failure?: Error }> {
   const questions: Question[] = [];
   let failure: Error | undefined;
@@ -36,7 +43,10 @@ export async function askForQuestions(
   for (const [at, group] of groups.entries()) {
     if (Date.now() > endMs || unanswered >= MOST_UNANSWERED) break;
     await onProgress(at / groups.length);
-    const results = await Promise.all(group.map((document) => ask(model, document).catch((error: Error) => error)));
+    const results = await Promise.all(
+      group.map((document) => ask(model, document, signal).catch((error: Error) => error)),
+    );
+    signal?.throwIfAborted();
     for (const result of results) {
       if (result instanceof Error) failure = result;
       else questions.push(result);

@@ -54,9 +54,7 @@ test.each([
 
 test('a model that stays silent is given up on', async () => {
   const { url } = await modelThat(() => {});
-  await expect(complete({ url, timeoutSeconds: 0.1 }, PROMPT, { retries: 0 })).rejects.toThrow(
-    'TANDEM_LLM_TIMEOUT_SECONDS',
-  );
+  await expect(complete({ url, timeoutSeconds: 0.1 }, PROMPT)).rejects.toThrow('TANDEM_LLM_TIMEOUT_SECONDS');
 });
 
 test.each(
@@ -107,4 +105,11 @@ test('when the quota runs out, the questions so far are kept and the asking stop
 test('a model that never answers is not asked about every document', async () => {
   const model = await modelThat(() => null);
   expect([(await questionsBy(model)).questions, model.requests.length]).toEqual([[], 24]);
+});
+
+test('a job that is stopped does not wait for the model', async () => {
+  const stopping = new AbortController();
+  const model = await modelThat(({ at }) => void (at === 4 && stopping.abort(new Error('Stopped.'))));
+  const options = { endMs: Infinity, signal: stopping.signal, onProgress: async () => {} };
+  await expect(askForQuestions(model, documents, options)).rejects.toThrow('Stopped.');
 });

@@ -1,4 +1,4 @@
-import { logger, messageOf, TandemError } from '@tandem/contracts';
+import { logger, messageOf, once, TandemError } from '@tandem/contracts';
 import pg from 'pg';
 import { connectAsLibpq, connectionConfig, parameterOf, refuseSharedSessions, TimedClient } from './postgres';
 
@@ -42,11 +42,15 @@ async function publicPredatesSchemas(client: pg.Client): Promise<boolean> {
   return rows[0].name <= LAST_IGNORING_SCHEMA;
 }
 
+const warnOfPublic = once(async () =>
+  logger().warn(
+    'The tables that Tandem uses are in the schema "public". Take ?schema= out of DATABASE_URL, or move them: back up, and restore into an empty database.',
+  ),
+);
+
 async function chooseSchema(client: pg.Client, wanted: string): Promise<string> {
   if (wanted === 'public' || (await hasTables(client, wanted)) || !(await publicPredatesSchemas(client))) return wanted;
-  logger().warn(
-    `Tandem's tables are in the schema "public", not "${wanted}". Take ?schema= out of DATABASE_URL, or move them: back up, and restore into an empty database.`,
-  );
+  await warnOfPublic();
   return 'public';
 }
 

@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { askedWaitMs, type HttpError, isTimeout, openAgent, send } from './http';
 
 const TIMEOUT_SECONDS = 120;
+/** How often a prompt is sent again, and how many timeouts all of its attempts may last together. */
+const PATIENCE = { waitingCaller: { retries: 2, timeouts: 1 }, background: { retries: 4, timeouts: 3 } };
 
 const partsSchema = z
   .array(z.object({ type: z.string(), text: z.string().optional() }))
@@ -42,20 +44,22 @@ function withoutThinking(content: string): string {
     .trim();
 }
 
-/** The model's answer, which is never empty. Few retries suit a caller who is waiting. */
+/** The model's answer, which is never empty. */
 export async function complete(
   { url, model, apiKey, timeoutSeconds = TIMEOUT_SECONDS }: LanguageModel,
   messages: { role: string; content: string }[],
-  { retries = 2 } = {},
+  { isPatient, signal }: { isPatient?: boolean; signal?: AbortSignal } = {},
 ): Promise<string> {
   const timeoutMs = Math.ceil(timeoutSeconds * 1000);
+  const { retries, timeouts } = isPatient ? PATIENCE.background : PATIENCE.waitingCaller;
+  // Some gateways trickle spaces while they wait, and so are never silent.
+  const deadline = AbortSignal.timeout(timeouts * Math.max(timeoutMs, TIMEOUT_SECONDS * 1000));
   const agent = await openAgent({ timeoutMs, retries, carriesUserText: true });
   const reply = await send(agent, `${url.replace(/\/+$/, '')}/chat/completions`, {
     method: 'POST',
     headers: { 'content-type': 'application/json', ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
     body: JSON.stringify({ model, messages }),
-    // Some gateways trickle spaces while they wait, and so are never silent.
-    signal: AbortSignal.timeout((retries + 1) * Math.max(timeoutMs, TIMEOUT_SECONDS * 1000)),
+    signal: signal ? AbortSignal.any([signal, deadline]) : deadline,
   })
     .then(({ body }) => body.json())
     .catch((error: HttpError) => (error instanceof SyntaxError ? undefined : Promise.reject(explain(error))))

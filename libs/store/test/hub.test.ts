@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CHECKPOINT_DOWNLOAD, listCheckpointFolder } from '@tandem/dense';
+import { CHECKPOINT_DOWNLOAD, listCheckpointFolder, writeSafetensors } from '@tandem/dense';
 import { downloadModel } from '@tandem/store';
 import { fileWith, folderWith, mockServer, tinyModel } from '@tandem/testing';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
@@ -150,6 +150,8 @@ test.each([
   ['a web page for a file that only an export holds', { ...FILES, 'vocab.txt': PAGE }],
   ['cut weights', { ...FILES, [WEIGHTS]: FILES[WEIGHTS].subarray(0, 9000) }],
   ['a cut tokenizer', { ...FILES, 'tokenizer.json': '{"version' }],
+  ['an error for a tokenizer', { ...FILES, 'tokenizer.json': '{"error":"Busy"}' }],
+  ['weights that lack tensors', { ...FILES, [WEIGHTS]: writeSafetensors({}) }],
   ['no weights', without(WEIGHTS)],
 ])('a cached folder with %s is downloaded again', async (_, files) => {
   await hubWith();

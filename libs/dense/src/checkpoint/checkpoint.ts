@@ -20,19 +20,28 @@ function plainName(name: string): string {
     .replace(/\.beta$/, '.bias');
 }
 
-export async function loadCheckpoint(read: ReadFile): Promise<Checkpoint> {
-  const config = await readConfig(read);
-  const tokenizer = await Tokenizer.parse(await required(read, 'tokenizer.json'), config);
-  const weights: Weights = {};
+/** Reads each file of weights with `parse`, and checks that together they hold what the encoder needs. */
+export async function readWeights<T extends { shape: number[] }>(
+  read: ReadFile,
+  config: EncoderConfig,
+  parse: (bytes: Uint8Array, path: string) => Record<string, T>,
+): Promise<Record<string, T>> {
+  const weights: Record<string, T> = {};
   for await (const { path, bytes } of weightFiles(read))
-    for (const [name, tensor] of Object.entries(readSafetensors(bytes, path))) weights[plainName(name)] = tensor;
+    for (const [name, tensor] of Object.entries(parse(bytes, path))) weights[plainName(name)] = tensor;
   for (const [name, shape] of Object.entries(weightShapes(config))) {
     if (!weights[name]) throw unsupported(`${WEIGHTS_FILE} has no ${name}.`);
     if (shape.some((length, axis) => length !== undefined && length !== weights[name].shape[axis])) {
       throw unsupported(`${name} in ${WEIGHTS_FILE} does not have the shape that config.json gives.`);
     }
   }
-  return { config, tokenizer, weights };
+  return weights;
+}
+
+export async function loadCheckpoint(read: ReadFile): Promise<Checkpoint> {
+  const config = await readConfig(read);
+  const tokenizer = await Tokenizer.parse(await required(read, 'tokenizer.json'), config);
+  return { config, tokenizer, weights: await readWeights(read, config, readSafetensors) };
 }
 
 export function storedFiles(artifacts: Artifacts, files: CheckpointFiles): ReadFile {

@@ -26,27 +26,27 @@ const DECODERS = new Map<string, { bytes: number; decode: (buffer: ArrayBuffer) 
 ]);
 
 interface StoredTensor {
-  name: string;
   dtype: string;
   shape: number[];
   bytes: Uint8Array;
 }
 
 /** A file's tensors, as views of its bytes. `path` names it in an error. */
-export function storedTensors(bytes: Uint8Array, path: string): StoredTensor[] {
+export function storedTensors(bytes: Uint8Array, path: string): Named<StoredTensor> {
   try {
     const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
     const dataStart = 8 + Number(file.readBigUInt64LE());
     const entries = Object.entries(JSON.parse(file.toString('utf8', 8, dataStart)) as object);
-    return entries
+    const tensors = entries
       .filter(([name]) => name !== '__metadata__')
-      .map(([name, entry]) => {
+      .map(([name, entry]): [string, StoredTensor] => {
         const { dtype, shape, data_offsets: offsets } = entrySchema.parse(entry);
         const [start, end] = offsets.map((offset) => dataStart + offset);
         if (end > file.length) throw new RangeError(`${name} ends after the file does`);
         if ((end - start) % (DECODERS.get(dtype)?.bytes ?? 1)) throw new RangeError(`${name} ends within a number`);
-        return { name, dtype, shape, bytes: file.subarray(start, end) };
+        return [name, { dtype, shape, bytes: file.subarray(start, end) }];
       });
+    return Object.fromEntries(tensors);
   } catch (cause) {
     throw new TandemError('BAD_REQUEST', `${path} is cut short or is not a safetensors file.`, { cause });
   }
@@ -55,7 +55,7 @@ export function storedTensors(bytes: Uint8Array, path: string): StoredTensor[] {
 /** Reads the floating-point tensors as float32. Others, such as stored position ids, are not weights. */
 export function readSafetensors(file: Uint8Array, path = WEIGHTS_FILE): Weights {
   const weights: Weights = {};
-  for (const { name, dtype, shape, bytes } of storedTensors(file, path)) {
+  for (const [name, { dtype, shape, bytes }] of Object.entries(storedTensors(file, path))) {
     const data = DECODERS.get(dtype)?.decode(aligned(bytes));
     if (data) weights[name] = { shape, data };
   }
