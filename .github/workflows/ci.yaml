@@ -12,16 +12,21 @@ jobs:
   test:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        node: [20, 22, 24]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: ${{ matrix.node }}
           cache: npm
       - uses: mamba-org/setup-micromamba@v2
       - uses: actions/cache@v4
         with:
           path: ~/.cache/tandem
           key: tandem-${{ hashFiles('tools/build-tensorflow.sh', 'tools/testing/models.ts') }}
+      - run: sudo apt-get update && sudo apt-get install -y pgbouncer
       - run: .ci/run
         shell: bash -el {0}

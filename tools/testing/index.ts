@@ -1,6 +1,7 @@
 export * from './files';
 export * from './mock-server';
 export * from './models';
+export * from './pgbouncer';
 export * from './platform';
 export * from './random-weights';
 export * from './services';
