@@ -1,7 +1,8 @@
-import type { Services } from '@tandem/contracts';
+import { once, type Services } from '@tandem/contracts';
 import type { ServerOptions } from '@tandem/server';
 import { home, makeHome } from './home';
-import { readSettings, servicesOf } from './settings';
+import { interruption, lastActs } from './interruption';
+import { readSettings, refuseUnsupportedPlatform, servicesOf } from './settings';
 
 interface Part {
   close(): Promise<void>;
@@ -13,12 +14,25 @@ export interface Platform extends Part {
   url?: string;
 }
 
+/** PostgreSQL would outlive this process, so from here on no signal ends it without closing the database. */
+async function privateDatabase(): Promise<Part & { url: string }> {
+  const { openPrivateDatabase } = await import('@tandem/store');
+  void interruption();
+  const opening = openPrivateDatabase(home);
+  const close = once(async () => (await opening).close());
+  lastActs.add(close);
+  return { url: (await opening).url, close };
+}
+
 /** Starts the apps over the services that the environment names, and over private ones for the rest. */
 export async function startPlatform(apps: { server?: ServerOptions; trainer: boolean }): Promise<Platform> {
+  refuseUnsupportedPlatform();
   const settings = readSettings();
   const started: Part[] = [];
   const close = async (): Promise<void> => {
-    for (const part of started.splice(0).reverse()) await part.close();
+    const last = started.pop();
+    // One part that fails to close must not leave the others running.
+    if (last) await last.close().finally(close);
   };
   const start = async <T extends Part>(part: Promise<T>): Promise<T> => {
     started.push(await part);
@@ -26,9 +40,7 @@ export async function startPlatform(apps: { server?: ServerOptions; trainer: boo
   };
   try {
     makeHome();
-    const services = servicesOf(
-      settings.DATABASE_URL ?? (await start((await import('@tandem/store')).openPrivateDatabase(home))).url,
-    );
+    const services = servicesOf(settings.DATABASE_URL ?? (await start(privateDatabase())).url);
     const operatorOptions = {
       reranker: settings.TANDEM_RERANKER,
       callsPerSecond: settings.TANDEM_CALLS_PER_SECOND,

@@ -3,6 +3,7 @@ import { messageOf, type Services, TandemError } from '@tandem/contracts';
 import { openEngine } from '@tandem/engines';
 import { Jobs } from '@tandem/jobs';
 import { backUp, openStore, restore, type Store } from '@tandem/store';
+import { unlessInterrupted } from '../interruption';
 import { printable, printJson } from '../output';
 import { startPlatform } from '../platform';
 
@@ -17,7 +18,7 @@ async function withStore<T>(work: (services: Services, store: Store) => Promise<
   const platform = await startPlatform({ trainer: false });
   try {
     const store = await openStore(platform.services);
-    return await work(platform.services, store).finally(() => store.close());
+    return await unlessInterrupted(() => work(platform.services, store)).finally(() => store.close());
   } finally {
     await platform.close();
   }
@@ -48,7 +49,7 @@ async function examine(services: Services, store: Store): Promise<{ checked: str
   });
   if (services.openSearchUrl) {
     const engine = await openEngine(services, store.installation);
-    await check('OpenSearch answers, and has the k-NN plugin.', () => engine.check().finally(() => engine.close()));
+    await check('OpenSearch answers, is recent enough, and has the k-NN plugin.', () => engine.check().finally(() => engine.close()));
   }
   await check('Artifacts can be written.', async () =>
     store.artifacts.delete(await store.artifacts.put(Buffer.from(crypto.randomUUID()))),

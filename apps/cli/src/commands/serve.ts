@@ -2,9 +2,10 @@ import { messageOf, packageFile, TandemError } from '@tandem/contracts';
 import { planImport } from '@tandem/formats';
 import { createClient } from '../client';
 import { adminKey, announceServer, keyFile, runningServer } from '../home';
+import { interruption } from '../interruption';
 import { note } from '../output';
 import { startPlatform } from '../platform';
-import { interruptible, interruption, type Session } from '../session';
+import { interruptible, type Session } from '../session';
 import { readSettings } from '../settings';
 import { importPlan } from './import';
 import { printReport } from './report';
@@ -36,7 +37,7 @@ async function showSample(session: Session): Promise<void> {
 
 export async function serveCommand(flags: ServeFlags, trainer: boolean): Promise<void> {
   const { host, port } = flags;
-  const running = runningServer();
+  const running = await runningServer();
   if (running && trainer) throw new TandemError('CONFLICT', `Tandem is already running for this home, at ${running}.`);
   const stopped = interruption();
   const platform = await startPlatform({
@@ -44,7 +45,7 @@ export async function serveCommand(flags: ServeFlags, trainer: boolean): Promise
     trainer,
   });
   const url = platform.url!;
-  const withdraw = announceServer(url);
+  const withdraw = await announceServer(url);
   try {
     if (flags.sample)
       await interruptible(createClient(url, adminKey()), showSample).catch((error) =>
@@ -64,7 +65,7 @@ export async function serveCommand(flags: ServeFlags, trainer: boolean): Promise
 }
 
 export async function dashboardCommand(): Promise<void> {
-  const url = (readSettings().TANDEM_URL ?? runningServer())?.replace(/\/+$/, '');
+  const url = (readSettings().TANDEM_URL ?? (await runningServer()))?.replace(/\/+$/, '');
   if (!url)
     throw new TandemError('PRECONDITION_FAILED', 'No server is running. Start one with tandem up, or set TANDEM_URL.');
   console.log(url + (await createClient(url, adminKey()).api.keys.link.mutate()).path);

@@ -1,5 +1,6 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import {
   chownSync,
   closeSync,
@@ -12,7 +13,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { TandemError } from '@tandem/contracts';
+import { text } from 'node:stream/consumers';
+import { messageOf, TandemError } from '@tandem/contracts';
 import getPort from 'get-port';
 import { isRoot, postgresPrograms } from './programs';
 
@@ -41,10 +43,10 @@ export class Cluster {
 
   /** Makes and starts the cluster as needed, or adopts one that is running, and returns its address. */
   async ensureRunning(port?: number): Promise<string> {
-    if (!existsSync(join(this.folder, 'data'))) this.create();
-    if (!this.isRunning()) {
+    if (!existsSync(join(this.folder, 'data'))) await this.create();
+    if (!(await this.isRunning())) {
       const settings = `-p ${port ?? (await getPort({ host: '127.0.0.1', port: this.lastPort() }))} -h 127.0.0.1 -k ''`;
-      this.mustRun('pg_ctl', (root) => [
+      await this.mustRun('pg_ctl', (root) => [
         'start',
         '-t',
         `${START_TIMEOUT_S}`,
@@ -60,8 +62,8 @@ export class Cluster {
     return `postgresql://${USER}:${readFileSync(join(this.folder, 'password'), 'utf8')}@127.0.0.1:${this.lastPort()}/postgres`;
   }
 
-  stop(): void {
-    this.run('pg_ctl', (root) => ['stop', '-m', 'fast', '-D', `${root}/data`]);
+  async stop(): Promise<void> {
+    await this.run('pg_ctl', (root) => ['stop', '-m', 'fast', '-D', `${root}/data`]);
   }
 
   /** That of the running cluster, or of one that crashed: its other users still expect it there. */
@@ -70,23 +72,23 @@ export class Cluster {
     return existsSync(file) ? Number(readFileSync(file, 'utf8').split('\n')[3]) || undefined : undefined;
   }
 
-  private isRunning(): boolean {
-    return this.run('pg_ctl', (root) => ['status', '-D', `${root}/data`]).ok;
+  private async isRunning(): Promise<boolean> {
+    return (await this.run('pg_ctl', (root) => ['status', '-D', `${root}/data`])).ok;
   }
 
-  private create(): void {
+  private async create(): Promise<void> {
     const password = join(this.folder, 'password');
     rmSync(join(this.folder, 'new'), { recursive: true, force: true });
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     writeFileSync(password, randomBytes(24).toString('hex'), { mode: 0o600, flush: true });
     if (this.owner) for (const path of [this.folder, password]) chownSync(path, this.owner.uid, this.owner.gid);
     const settings = ['-U', USER, '-A', 'scram-sha-256', '-E', 'UTF8', '--locale=C'];
-    this.mustRun('initdb', (root) => ['-D', `${root}/new`, `--pwfile=${root}/password`, ...settings]);
+    await this.mustRun('initdb', (root) => ['-D', `${root}/new`, `--pwfile=${root}/password`, ...settings]);
     renameSync(join(this.folder, 'new'), join(this.folder, 'data'));
   }
 
-  private mustRun(program: string, words: (root: string) => string[]): void {
-    const { ok, errors } = this.run(program, words);
+  private async mustRun(program: string, words: (root: string) => string[]): Promise<void> {
+    const { ok, errors } = await this.run(program, words);
     if (ok) return;
     const message = `PostgreSQL's ${program} failed: ${errors.trim().replaceAll('\n', ' ')} Its log is ${join(this.folder, 'log')}.`;
     throw new TandemError('PRECONDITION_FAILED', message);
@@ -96,18 +98,22 @@ export class Cluster {
    * Under root the programs run as `nobody`, who cannot enter /root. They are handed the cluster's folder as an open
    * descriptor, so no permission on the way to it has to be loosened.
    */
-  private run(program: string, words: (root: string) => string[]): { ok: boolean; errors: string } {
+  private async run(program: string, words: (root: string) => string[]): Promise<{ ok: boolean; errors: string }> {
     const descriptor = openSync(this.folder, 'r');
     try {
       const root = this.owner && process.platform === 'linux' ? '/proc/self/fd/3' : this.folder;
-      const { status, stderr, error } = spawnSync(join(this.programs, program), words(root), {
+      const child = spawn(join(this.programs, program), words(root), {
         ...this.owner,
         cwd: '/',
         env: { PATH: process.env.PATH, LC_ALL: 'C' },
         stdio: ['ignore', 'ignore', 'pipe', descriptor],
-        encoding: 'utf8',
+        // Ctrl-C goes to the whole process group, and would leave the cluster half started or half stopped.
+        detached: true,
       });
-      return { ok: status === 0, errors: error?.message ?? stderr };
+      const [errors] = await Promise.all([text(child.stderr!), once(child, 'exit')]);
+      return { ok: child.exitCode === 0, errors };
+    } catch (error) {
+      return { ok: false, errors: messageOf(error) };
     } finally {
       closeSync(descriptor);
     }

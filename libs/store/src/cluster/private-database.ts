@@ -10,7 +10,7 @@ const WATCH_MS = 500;
 
 async function inTurn<T>(folder: string, work: () => Promise<T>): Promise<T> {
   const retries = { retries: 1200, factor: 1, minTimeout: 100 };
-  // Cluster's calls block this thread, and with it the lock's renewal, so staleness is judged generously.
+  // A busy machine may be late in renewing the lock, so staleness is judged generously.
   const release = await lock(folder, { realpath: false, stale: 30_000, retries, onCompromised: () => {} });
   try {
     return await work();
@@ -52,7 +52,7 @@ export async function openPrivateDatabase(home: string): Promise<{ url: string; 
         ?.query<{ last: boolean }>(`SELECT pg_try_advisory_lock(${IN_USE}) AS last`)
         .catch(() => undefined);
       await holder?.end();
-      if (result?.rows[0].last) cluster.stop();
+      if (result?.rows[0].last) await cluster.stop();
     });
   };
   return { url, close };
