@@ -1,5 +1,5 @@
-import { Graph, openSession } from '@tandem/compute/serving';
-import ort from 'onnxruntime-node';
+import { Graph, onnxRuntime, openSession } from '@tandem/compute/serving';
+import type * as ort from 'onnxruntime-node';
 import { BLOCK_ROWS, type Matrix } from './matrix';
 
 /** The query has seven bits around this middle. Without VNNI, x86 would saturate on eight. */
@@ -59,12 +59,13 @@ export class Scanner {
     const query = new Uint8Array(width);
     for (let i = 0; i < width; i++) query[i] = vector[i] / step + QUERY_MIDDLE + 0.5;
     const [first, last, blocks] = [start * BLOCK_ROWS, end * BLOCK_ROWS, end - start];
+    const { Tensor } = onnxRuntime();
     const feeds = {
-      query: new ort.Tensor(query, [1, width]),
-      step: new ort.Tensor(Float32Array.of(step), []),
-      codes: new ort.Tensor(this.codes.subarray(first * width, last * width), [blocks, width, BLOCK_ROWS]),
-      steps: new ort.Tensor(this.steps.subarray(first, last), [blocks, 1, BLOCK_ROWS]),
-      offsets: new ort.Tensor(this.offsets.subarray(first, last), [blocks, 1, BLOCK_ROWS]),
+      query: new Tensor(query, [1, width]),
+      step: new Tensor(Float32Array.of(step), []),
+      codes: new Tensor(this.codes.subarray(first * width, last * width), [blocks, width, BLOCK_ROWS]),
+      steps: new Tensor(this.steps.subarray(first, last), [blocks, 1, BLOCK_ROWS]),
+      offsets: new Tensor(this.offsets.subarray(first, last), [blocks, 1, BLOCK_ROWS]),
     };
     const { cosines } = await (await (session ??= openScan())).run(feeds);
     const error = (DEVIATIONS * Math.hypot(step, this.largestStep)) / Math.sqrt(12);
