@@ -1,77 +1,82 @@
-import { logFailure, type SearchOptions, type SearchResult, started } from '@tandem/contracts';
+import { isDamage, logFailure, messageOf, type SearchOptions, type SearchResult, TandemError } from '@tandem/contracts';
 import type { Engine } from '@tandem/engines';
-import { borrowEncoder, type OpenRelease, openRelease, type Parts, type Replica, type Searcher } from '@tandem/search';
+import { borrowEncoder, openRelease, type Parts, type Replica, type Searcher } from '@tandem/search';
 import { type Collection, sourceOf, type Store } from '@tandem/store';
+import pLimit from 'p-limit';
+import { LoadedReleases } from './loaded-releases';
 
-/** A release that is not live stays loaded for a while after its last use, for the next comparison or its promotion. */
-const GUESTS = { keptMs: 120_000, most: 2 };
-
-interface Serving extends OpenRelease {
-  number: number;
-  /** The requests that are using this release. It is closed when they end. */
-  users: Set<Promise<unknown>>;
-}
-
-async function retire(serving: Serving): Promise<void> {
-  await Promise.allSettled(serving.users);
-  await serving.close();
-}
-
-function retireLater(serving: Serving): void {
-  retire(serving).catch(logFailure('close a release'));
-}
+/** A live release that did not load is tried again after this long, since its files may have been put back. */
+const RETRY_MS = 10_000;
 
 /** A collection as this server serves it: a replica, and the live release over it. */
 export class LiveCollection {
-  isLogged = false;
-  /** The least recently used is first. */
-  private readonly guests = new Map<number, { serving: Serving; usedMs: number }>();
-  private turn: Promise<unknown> = Promise.resolve();
+  readonly id: number;
+  isLogged: boolean;
+  private readonly name: string;
+  /** The live release, as last read. The one that answers is `releases.pinned`, which is another while this one loads. */
+  private live: number;
+  private failure?: { release: number; error: unknown; retryMs: number };
+  private readonly inTurn = pLimit(1);
+  private readonly releases: LoadedReleases;
+  /** The last write that `follow` has seen, and the last whose tombstones it has looked at. */
+  private readonly seqs: { followed: number; purged: number };
 
   private constructor(
     private readonly store: Store,
-    private readonly reranker: Parts['reranker'],
-    readonly id: number,
+    reranker: Parts['reranker'],
+    { id, name, seq, live, logDays }: Collection,
     private readonly replica: Replica,
-    private serving: Serving,
-  ) {}
+    readonly language: string,
+  ) {
+    [this.id, this.name, this.live, this.isLogged] = [id, name, live, logDays !== null];
+    this.seqs = { followed: seq, purged: 0 };
+    this.releases = new LoadedReleases(async (number) =>
+      openRelease(replica, store.artifacts, await store.releases.spec(id, number), reranker),
+    );
+  }
 
+  /** It opens even if its live release does not, so that it can be written to, and another release promoted. */
   static async open(
     store: Store,
     engine: Engine,
     reranker: Parts['reranker'],
-    { id, seq, live, logDays }: Collection,
+    row: Collection,
   ): Promise<LiveCollection> {
-    const spec = await store.releases.spec(id, live);
-    // The encoder's thread starts while this one reads the documents.
-    const loan = spec.encoder && started(borrowEncoder(store.artifacts, spec.encoder));
-    const collection = await engine
-      .open(sourceOf(store, id), spec.lexical, seq)
-      .then(async (replica) => {
-        const release = await openRelease(replica, store.artifacts, spec, reranker);
-        return new LiveCollection(store, reranker, id, replica, { ...release, number: live, users: new Set() });
-      })
-      .finally(async () => (await loan)?.giveBack());
-    collection.isLogged = logDays !== null;
-    return collection;
+    const { encoder, lexical } = await store.releases.spec(row.id, row.live);
+    // The encoder's thread starts while this one reads the documents. If that fails, so does loading the release.
+    const loan = encoder && borrowEncoder(store.artifacts, encoder).catch(() => undefined);
+    try {
+      const replica = await engine.open(sourceOf(store, row.id), lexical, row.seq);
+      const collection = new LiveCollection(store, reranker, row, replica, lexical.language);
+      await collection.loadLive();
+      return collection;
+    } finally {
+      await (await loan)?.giveBack();
+    }
   }
 
-  get language(): string {
-    return this.serving.searcher.spec.lexical.language;
+  /** Makes the writes so far searchable by keyword. It waits for no release to load. */
+  async applyWrites(): Promise<void> {
+    await this.replica.catchUp((await this.read()).seq, 'keyword');
   }
 
   /** Catches up with the database. A promoted release is loaded whole while the old one keeps answering. */
-  sync(): Promise<void> {
-    return this.inTurn(async () => {
-      const { seq, live, logDays } = await this.store.collections.get(this.id);
-      this.isLogged = logDays !== null;
-      await this.replica.catchUp(seq);
-      this.trimGuests();
-      if (live === this.serving.number) return;
-      const retired = this.serving;
-      this.serving = await this.take(live);
-      retireLater(retired);
-    });
+  async sync(): Promise<void> {
+    const { seq } = await this.read();
+    await this.loadLive();
+    await this.replica.catchUp(seq);
+  }
+
+  /** One turn of following the database. It purges the tombstones of the turn before, which other servers have had time to read. */
+  async follow(): Promise<void> {
+    const { seq } = await this.read();
+    void this.loadLive();
+    this.releases.trim();
+    await this.replica.catchUp(seq);
+    const { followed, purged } = this.seqs;
+    this.seqs.followed = seq;
+    if (followed > purged && (await this.store.documents.tombstones.purge(this.id, followed, this.replica.size)))
+      this.seqs.purged = followed;
   }
 
   /** Runs in memory, and never waits on the database. */
@@ -87,50 +92,46 @@ export class LiveCollection {
   }
 
   /** Lends the searcher of the live release, or of another. */
-  async use<T>(work: (searcher: Searcher, release: number) => Promise<T>, number = this.serving.number): Promise<T> {
-    const lend = (serving: Serving): { result: Promise<T> } => {
-      const result = work(serving.searcher, number).finally(() => serving.users.delete(result));
-      serving.users.add(result);
-      return { result };
-    };
-    if (number === this.serving.number) return lend(this.serving).result;
-    const { result } = await this.inTurn(async () => {
-      if (number === this.serving.number) return lend(this.serving);
-      const serving = await this.take(number);
-      this.guests.set(number, { serving, usedMs: Date.now() });
-      this.trimGuests();
-      return lend(serving);
-    });
-    return result;
+  async use<T>(work: (searcher: Searcher, release: number) => Promise<T>, wanted?: number): Promise<T> {
+    if (wanted === undefined && this.releases.pinned === undefined) await this.loadLive();
+    const number = wanted ?? this.releases.pinned;
+    if (number === undefined) throw this.unservable();
+    return this.releases.use(number, (searcher) => work(searcher, number));
   }
 
   close(): Promise<void> {
-    return this.inTurn(async () => {
-      for (const { serving } of this.guests.values()) await retire(serving);
-      await retire(this.serving);
-    });
+    return this.releases.close();
   }
 
-  private trimGuests(): void {
-    for (const [number, { serving, usedMs }] of this.guests) {
-      if (this.guests.size <= GUESTS.most && Date.now() - usedMs < GUESTS.keptMs) return;
-      this.guests.delete(number);
-      retireLater(serving);
+  /** Reads take turns, so that an older one never sets `live` back. */
+  private async read(): Promise<Collection> {
+    const row = await this.inTurn(() => this.store.collections.get(this.id));
+    [this.live, this.isLogged] = [row.live, row.logDays !== null];
+    return row;
+  }
+
+  /** Never fails. A release that does not load leaves the one before it answering, if there is one. */
+  private async loadLive(): Promise<void> {
+    const { live, failure, releases } = this;
+    if (live === releases.pinned || (failure?.release === live && Date.now() < failure.retryMs)) return;
+    try {
+      const pin = async (): Promise<void> => {
+        if (this.live === live) releases.pinned = live;
+      };
+      await releases.use(live, pin, true);
+      this.failure = undefined;
+    } catch (error) {
+      if (this.failure?.release !== live) logFailure(`load release ${live} of "${this.name}"`)(error);
+      this.failure = { release: live, error, retryMs: Date.now() + RETRY_MS };
     }
+    if (this.live !== live) await this.loadLive();
   }
 
-  /** Takes a release from among the guests, or loads it. */
-  private async take(number: number): Promise<Serving> {
-    const guest = this.guests.get(number);
-    if (guest && this.guests.delete(number)) return guest.serving;
-    const spec = await this.store.releases.spec(this.id, number);
-    const release = await openRelease(this.replica, this.store.artifacts, spec, this.reranker);
-    return { ...release, number, users: new Set() };
-  }
-
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.turn.then(work);
-    this.turn = result.catch(() => {});
-    return result;
+  private unservable(): unknown {
+    const { release, error } = this.failure!;
+    if (!isDamage(error)) return error;
+    const { name } = this;
+    const message = `Release ${release} of "${name}" is live, but cannot be loaded. ${messageOf(error)} Go back with tandem rollback ${name}, promote another release, or restore a backup.`;
+    return new TandemError('PRECONDITION_FAILED', message, { cause: error });
   }
 }

@@ -1,15 +1,29 @@
-import { embeddedTexts, fieldNames, idsOf, inGroupsOf } from '@tandem/contracts';
+import { embeddedTexts, fieldNames, idsOf } from '@tandem/contracts';
 import { encodeSegment, segmentOf } from '@tandem/dense';
 import { type Shard, textKey, type VectorSpace } from '@tandem/store';
+import { compactVectors, mendVectors } from './compaction';
 import { documentEncoder } from './document-encoder';
 import type { JobContext } from './job-context';
-import { mendVectors } from './mend-vectors';
 import { extendGraph } from './neighbour-graph';
 
 const TEXTS_PER_SHARD = 4000;
 const MAX_SHARDS = 64;
 /** A segment is also the most that a crash or a stop can cost. */
-const TEXTS_PER_SEGMENT = 256;
+const PER_SEGMENT = { texts: 256, documentBytes: 16 * 2 ** 20 };
+
+function inSegments<T extends { bytes: number }>(texts: readonly T[]): T[][] {
+  const groups: T[][] = [];
+  let bytes = Infinity;
+  for (const text of texts) {
+    if (bytes >= PER_SEGMENT.documentBytes || groups.at(-1)!.length === PER_SEGMENT.texts) {
+      groups.push([]);
+      bytes = 0;
+    }
+    groups.at(-1)!.push(text);
+    bytes += text.bytes;
+  }
+  return groups;
+}
 
 /**
  * Embeds the texts of a shard that have no vectors yet, so a job that is run again resumes. Returns false if a
@@ -20,7 +34,7 @@ async function embedMissing(context: JobContext, space: VectorSpace, shard: Shar
   const fields = fieldNames(await releases.spec(space.collectionId, 1));
   const missing = await spaces.missing(space, shard);
   if (missing.length === 0) return true;
-  const groups = inGroupsOf(TEXTS_PER_SEGMENT, missing);
+  const groups = inSegments(missing);
   const loan = await documentEncoder(context, space.encoder, missing.length);
   let foundAll = true;
   try {
@@ -32,9 +46,10 @@ async function embedMissing(context: JobContext, space: VectorSpace, shard: Shar
       );
       const keys = group.map(({ key }) => key).filter((key) => texts.has(key));
       foundAll &&= keys.length === group.length;
-      const chunks = await loan.encoder.embedDocuments(keys.map((key) => texts.get(key)!));
-      const artifact = await artifacts.put(encodeSegment(segmentOf(keys, chunks)));
-      await spaces.addSegment(space.id, { artifact, textKeys: keys, rows: chunks.flat().length });
+      if (keys.length === 0) continue;
+      const segment = segmentOf(keys, await loan.encoder.embedDocuments(keys.map((key) => texts.get(key)!)));
+      const artifact = await artifacts.put(encodeSegment(segment));
+      await spaces.segments.add(space.id, { artifact, keys, counts: segment.counts });
     }
   } finally {
     await loan.giveBack();
@@ -63,6 +78,16 @@ export async function embedSpace(context: JobContext, spaceId: number): Promise<
   await spaces.markEmbedded(space, seq);
 }
 
-export function indexSpace(context: JobContext): Promise<void> {
-  return embedSpace(context, context.job.data.spaceId!);
+/** A space has one such job at a time, so it is not compacted while the indexing queue embeds it. */
+export async function indexSpace(context: JobContext): Promise<void> {
+  const { spaces } = context.store;
+  const { spaceId, sharded } = context.job.data;
+  if (!sharded) {
+    await mendVectors(context, spaceId!);
+    if ((await spaces.unchecked()).includes(spaceId!)) await compactVectors(context, spaceId!);
+    // The vectors of a release that is not live are compacted, but not added to until they are wanted.
+    const { embeddedSeq, wantedSeq } = await spaces.get(spaceId!);
+    if (embeddedSeq >= wantedSeq) return;
+  }
+  await embedSpace(context, spaceId!);
 }

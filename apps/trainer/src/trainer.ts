@@ -16,6 +16,7 @@ const LOCK_MS = (Number(process.env.TANDEM_LOCK_SECONDS) || 30) * 1000;
 /** PostgreSQL says what is left to do, so work that the queue never got, or lost, does not wait for ever. */
 async function sweep(store: Store, jobs: Jobs): Promise<void> {
   for (const space of await store.spaces.behind()) await jobs.startIndexing(space.id);
+  for (const id of await store.spaces.unchecked()) await jobs.startIndexing(id);
   for (const run of await store.runs.active()) {
     if (Date.now() - run.updatedAt.getTime() < LOST_AFTER_MS || (await jobs.carries(run.id))) continue;
     await store.runs.end(run.id, 'failed', 'The queue lost the run. Tune again.');

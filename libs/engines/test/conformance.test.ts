@@ -71,7 +71,13 @@ class Source {
   random = seededRandom(4);
   savedIndex = async () => this.saved;
   saveIndex = async (saved) => void (this.saved = saved);
-  vectorsAfter = async (_, count) => ({ generation: 0, graph: null, segments: this.segments.slice(count) });
+  purgedSeq = async () => 0;
+  vectorsAfter = async (_, number) => ({
+    generation: 0,
+    graph: null,
+    segments: this.segments.slice(number),
+    numbers: this.segments.map((_, i) => i + 1).slice(number),
+  });
 
   async *changesAfter(seq) {
     yield [...this.changes.values()].filter((change) => change.seq > seq);

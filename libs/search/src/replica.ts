@@ -12,9 +12,12 @@ export interface Entry {
 export interface Replica {
   documents: DocumentLookUp;
   lexical: LexicalIndex;
-  /** Applies the writes up to `seq`, and takes in the vectors stored since the last call. Calls must not overlap. */
-  catchUp(seq: number): Promise<void>;
-  /** An encoder's vectors, which follow this replica until they are closed. It must not overlap with `catchUp`. */
+  /**
+   * Applies the writes up to `seq`, and takes in the vectors stored since the last call. At the `keyword` stage an engine
+   * may leave the vectors, so that a write does not wait for them. Calls may overlap.
+   */
+  catchUp(seq: number, stage?: 'keyword' | 'vector'): Promise<void>;
+  /** An encoder's vectors, which follow this replica until they are closed. Loading them does not hold up `catchUp`. */
   followVectors(encoder: EncoderSpec, width: number): Promise<{ index: DenseIndex; close(): void }>;
   /** Those of the documents that exist. */
   entries(ids: readonly string[]): Promise<Map<string, Entry>>;

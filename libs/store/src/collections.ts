@@ -72,8 +72,17 @@ export class Collections {
     await this.database.$transaction((tx) => createCollection(tx, name, spec));
   }
 
+  /**
+   * Also takes the name from the keys that are limited to it, which must not reach another collection of that name. A key
+   * that has no other is revoked and keeps it, since an empty list would reach every collection.
+   */
   async delete(id: number): Promise<void> {
-    await this.database.collection.deleteMany({ where: { id } });
+    await this.database.$executeRaw`
+      WITH deleted AS (DELETE FROM "Collection" WHERE id = ${id} RETURNING name)
+      UPDATE "ApiKey" SET
+        collections = coalesce(nullif(array_remove(collections, deleted.name), '{}'), collections),
+        "revokedAt" = CASE WHEN array_remove(collections, deleted.name) = '{}' THEN ${new Date()}::timestamp END
+      FROM deleted WHERE kind = 'key' AND "revokedAt" IS NULL AND deleted.name = ANY(collections)`;
   }
 
   async counts(collectionId: number): Promise<{ documents: number; queries: number; judgments: number }> {

@@ -2,6 +2,7 @@ import { type Change, type Document, documentIn, started } from '@tandem/contrac
 import { type Database, LONG_TRANSACTION } from './database';
 import { type ExpectedDocument, refuseIfChanged } from './expected-documents';
 import { Prisma } from './generated/client';
+import { Tombstones } from './tombstones';
 import { applyWrites, type Write, type WriteOptions } from './writes';
 
 /** A page of changes ends with the document that reaches either. */
@@ -21,7 +22,11 @@ function pageSql(collectionId: number, { after = '', prefix = '', limit }: Page)
 }
 
 export class Documents {
-  constructor(private readonly database: Database) {}
+  readonly tombstones: Tombstones;
+
+  constructor(private readonly database: Database) {
+    this.tombstones = new Tombstones(database);
+  }
 
   /** Commits all of the write or none of it, and returns the collection's sequence number. */
   write(
@@ -40,6 +45,11 @@ export class Documents {
       where: { collectionId, id: { in: ids }, body: { not: null } },
     });
     return rows.map(({ body }) => documentIn(body!));
+  }
+
+  /** How many documents and tombstones were last written by `seq` or before. */
+  countUpTo(collectionId: number, seq: number): Promise<number> {
+    return this.database.document.count({ where: { collectionId, seq: { lte: seq } } });
   }
 
   /** The bytes of JSON that `get` would read. */

@@ -1,16 +1,11 @@
 import { hash } from 'node:crypto';
 import { type EncoderSpec, type StoredVectors, TandemError } from '@tandem/contracts';
-import { type Database, LONG_TRANSACTION, type Transaction } from './database';
+import { ACTIVE, type Database, type Transaction } from './database';
 import type { VectorSpace as Row } from './generated/client';
+import { Segments } from './segments';
 
 export interface VectorSpace extends Omit<Row, 'encoder'> {
   encoder: EncoderSpec;
-}
-
-interface Segment {
-  artifact: string;
-  textKeys: string[];
-  rows: number;
 }
 
 /** One of `count` parts of a piece of work. */
@@ -46,7 +41,11 @@ export async function wantVectors(
 }
 
 export class VectorSpaces {
-  constructor(private readonly database: Database) {}
+  readonly segments: Segments;
+
+  constructor(private readonly database: Database) {
+    this.segments = new Segments(database);
+  }
 
   want(collectionId: number, encoder: EncoderSpec, seq: number): Promise<VectorSpace> {
     return wantVectors(this.database, collectionId, encoder, seq);
@@ -70,16 +69,30 @@ export class VectorSpaces {
     return (await this.database.vectorSpace.findMany({ where })).map(fromRow);
   }
 
+  /** The spaces that were written to since they were last looked over for compaction. Those being tuned wait. */
+  async unchecked(): Promise<number[]> {
+    const rows = await this.database.$queryRaw<{ id: number }[]>`
+      SELECT s.id FROM "VectorSpace" s JOIN "Collection" c ON c.id = s."collectionId"
+      WHERE "checkedSeq" < c.seq AND error IS NULL AND ("checkAfter" IS NULL OR "checkAfter" <= ${new Date()})
+        AND NOT EXISTS (SELECT FROM "Run" r WHERE r."collectionId" = c.id AND status = ANY(${ACTIVE.status.in}::text[]))`;
+    return rows.map(({ id }) => id);
+  }
+
+  async markChecked(id: number, checkedSeq: number, pauseMs: number): Promise<void> {
+    const data = { checkedSeq, checkAfter: new Date(Date.now() + pauseMs) };
+    await this.database.vectorSpace.updateMany({ where: { id }, data });
+  }
+
   /**
-   * The texts that have no vectors yet, each with a document that holds it. Sharding by key sends the copies of a
-   * text to one trainer.
+   * The texts that have no vectors yet, each with a document that holds it and the most bytes that this has.
+   * Sharding by key sends the copies of a text to one trainer.
    */
   missing(
     { id, collectionId, embeddedSeq, fieldVectors }: VectorSpace,
     shard: Shard = { index: 0, count: 1 },
-  ): Promise<{ key: string; id: string }[]> {
+  ): Promise<{ key: string; id: string; bytes: number }[]> {
     return this.database.$queryRaw`
-      SELECT key, min(d.id) AS id FROM "Document" d, unnest("textKeys") WITH ORDINALITY AS slot (key, number)
+      SELECT key, min(d.id) AS id, max(octet_length(body)) AS bytes FROM "Document" d, unnest("textKeys") WITH ORDINALITY AS slot (key, number)
       WHERE "collectionId" = ${collectionId} AND seq > ${embeddedSeq} AND body IS NOT NULL
         AND key <> '' AND (number = 1 OR ${fieldVectors}) AND (hashtext(key) & 65535) % ${shard.count} = ${shard.index}
         AND NOT EXISTS (SELECT FROM "EmbeddedText" WHERE "spaceId" = ${id} AND "textKey" = key)
@@ -90,32 +103,6 @@ export class VectorSpaces {
     return this.database.embeddedText.count({ where: { spaceId } });
   }
 
-  /** Segments are numbered under the space's lock, so a reader that asks for those after a number misses none. */
-  async addSegment(
-    spaceId: number,
-    { artifact, textKeys, rows }: Segment,
-    tx: Transaction = this.database,
-  ): Promise<void> {
-    await tx.$executeRaw`
-      WITH space AS (
-          UPDATE "VectorSpace" SET "segmentCount" = "segmentCount" + 1, "rowCount" = "rowCount" + ${rows}
-          WHERE id = ${spaceId} RETURNING id, "segmentCount"),
-        segment AS (INSERT INTO "VectorSegment" ("spaceId", number, artifact) SELECT id, "segmentCount", ${artifact} FROM space)
-      INSERT INTO "EmbeddedText" ("spaceId", "textKey") SELECT id, unnest(${textKeys}::text[]) FROM space ON CONFLICT DO NOTHING`;
-  }
-
-  /** Starts the space's next generation with these segments. Whatever they lack is then missing. */
-  async replaceSegments(id: number, segments: Segment[]): Promise<void> {
-    await this.database.$transaction(async (tx) => {
-      const blank = { segmentCount: 0, rowCount: 0, graph: null, graphRows: 0, embeddedSeq: 0, isDamaged: false };
-      await tx.vectorSpace.update({
-        where: { id },
-        data: { ...blank, generation: { increment: 1 }, segments: { deleteMany: {} }, texts: { deleteMany: {} } },
-      });
-      for (const segment of segments) await this.addSegment(id, segment, tx);
-    }, LONG_TRANSACTION);
-  }
-
   async markDamaged(collectionId: number, fingerprint: string, generation: number): Promise<void> {
     await this.database.vectorSpace.updateMany({
       where: { collectionId, fingerprint, generation },
@@ -123,24 +110,26 @@ export class VectorSpaces {
     });
   }
 
-  async vectorsAfter(collectionId: number, fingerprint: string, count: number): Promise<StoredVectors> {
+  async vectorsAfter(collectionId: number, fingerprint: string, number: number): Promise<StoredVectors> {
     const [stored] = await this.database.$queryRaw<StoredVectors[]>`
-      SELECT generation, graph, ARRAY(SELECT artifact FROM "VectorSegment" WHERE "spaceId" = s.id AND number > ${count} ORDER BY number) AS segments
-      FROM "VectorSpace" s WHERE "collectionId" = ${collectionId} AND fingerprint = ${fingerprint}`;
-    return stored ?? { generation: 0, segments: [], graph: null };
+      SELECT generation, graph, later.* FROM "VectorSpace" s, LATERAL (
+        SELECT coalesce(array_agg(artifact ORDER BY number), '{}') AS segments, coalesce(array_agg(number ORDER BY number), '{}') AS numbers
+        FROM "VectorSegment" WHERE "spaceId" = s.id AND number > ${number}) AS later
+      WHERE "collectionId" = ${collectionId} AND fingerprint = ${fingerprint}`;
+    return stored ?? { generation: 0, segments: [], numbers: [], graph: null };
   }
 
-  async saveGraph(id: number, graph: string, graphRows: number): Promise<void> {
+  async saveGraph({ id, generation }: VectorSpace, graph: string, graphRows: number): Promise<void> {
     await this.database.vectorSpace.updateMany({
-      where: { id, graphRows: { lt: graphRows } },
+      where: { id, generation, graphRows: { lt: graphRows } },
       data: { graph, graphRows },
     });
   }
 
-  /** Has no effect if field vectors have been asked for, or damage reported, since `space` was read. */
-  async markEmbedded({ id, fieldVectors }: VectorSpace, seq: number): Promise<void> {
+  /** Has no effect if field vectors have been asked for, damage reported or vectors dropped since `space` was read. */
+  async markEmbedded({ id, fieldVectors, generation }: VectorSpace, seq: number): Promise<void> {
     await this.database.vectorSpace.updateMany({
-      where: { id, fieldVectors, isDamaged: false, embeddedSeq: { lt: seq } },
+      where: { id, fieldVectors, generation, isDamaged: false, embeddedSeq: { lt: seq } },
       data: { embeddedSeq: seq },
     });
   }

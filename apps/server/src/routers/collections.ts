@@ -1,6 +1,7 @@
 import { collectionSettingsSchema, reaches } from '@tandem/contracts';
 import { awaitVectors, embeddingProgress } from '@tandem/store';
 import { z } from 'zod';
+import { requireArtifacts } from '../artifact-routes';
 import { completeSettings, firstRelease, settingsOf } from '../first-release';
 import { inCollection, SHARED, admin, reader, writer, router } from '../trpc';
 
@@ -38,13 +39,20 @@ export const collections = router({
 
   create: writer
     .input(inCollection.extend(collectionSettingsSchema.shape))
-    .mutation(async ({ ctx: { store }, input }) => {
+    .mutation(async ({ ctx, input }) => {
+      const { store } = ctx;
+      await requireArtifacts(ctx, { model: input.model });
       const spec = await firstRelease(store.artifacts, await completeSettings(input, []));
       await store.collections.create(input.collection, spec);
       return settingsOf(spec);
     }),
 
-  delete: admin.input(inCollection).mutation(({ ctx, input }) => ctx.catalog.delete(input.collection)),
+  /** Keys that were limited to it lose its name: at once on this server, and within a second on the others. */
+  delete: admin.input(inCollection).mutation(async ({ ctx: { store, catalog, access }, input }) => {
+    await store.collections.delete((await store.collections.named(input.collection)).id);
+    await access.reload();
+    await catalog.forget(input.collection);
+  }),
 
   /** Returns when this server finds everything written so far, by keyword or by vector too. */
   wait: reader
@@ -53,7 +61,7 @@ export const collections = router({
       const collection = await store.collections.named(input.collection);
       const { encoder } = await store.releases.spec(collection.id, collection.live);
       if (encoder && input.stage === 'vector') await awaitVectors(store, collection, encoder, signal);
-      await catalog.synced(input.collection);
+      await (input.stage === 'vector' ? catalog.synced(input.collection) : catalog.written(input.collection));
       return { seq: collection.seq };
     }),
 

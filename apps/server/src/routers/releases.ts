@@ -12,7 +12,7 @@ async function prepare(
 ): Promise<void> {
   const { encoder } = await store.releases.spec(collection.id, number);
   if (encoder) await awaitVectors(store, collection, encoder, signal, { needsTrainer: true });
-  await (await catalog.synced(collection.name)).use(async () => {}, number);
+  await (await catalog.written(collection.name)).use(async () => {}, number);
 }
 
 export const releases = router({

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isActive, learnedQueries, runSettingsSchema } from '@tandem/contracts';
+import { isActive, isDamage, learnedQueries, runSettingsSchema } from '@tandem/contracts';
 import { tuningRoles } from '@tandem/evaluation';
 import { z } from 'zod';
 import { inCollection, pageShape, requireReach, SHARED, admin, writer, router } from '../trpc';
@@ -25,7 +25,12 @@ export const runs = router({
       const { store } = ctx;
       const { id, live } = await store.collections.named(collection);
       const spec = await store.releases.spec(id, live);
-      tuningRoles(collection, await store.judgments.judged(id), await learnedQueries(store.artifacts, spec), {
+      // This only refuses early what cannot be tuned, so damage to the live release must not stop it.
+      const learned = await learnedQueries(store.artifacts, spec).catch((error: unknown) => {
+        if (!isDamage(error)) throw error;
+        return new Set<string>();
+      });
+      tuningRoles(collection, await store.judgments.judged(id), learned, {
         ...settings,
         hasEncoder: spec.encoder !== null,
       });

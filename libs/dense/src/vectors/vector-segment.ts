@@ -1,4 +1,4 @@
-import { aligned, binaryFormat, type Span } from '@tandem/contracts';
+import { aligned, binaryFormat, type Span, sum } from '@tandem/contracts';
 
 /** A chunk's vector, and the part of its text that it stands for. */
 export interface EmbeddedChunk extends Span {
@@ -12,6 +12,8 @@ export interface VectorSegment {
   /** Each row's start and end. */
   spans: number[];
   vectors: Float32Array;
+  /** In a merged segment, the number of its first row among all the rows of its space. */
+  firstRow?: number;
 }
 
 const format = binaryFormat<VectorSegment>('vectors', 1);
@@ -43,6 +45,27 @@ export function textsOf({ keys, counts, spans, vectors }: VectorSegment): Vector
       vectors: vectors.subarray(start * width, end * width),
     };
   });
+}
+
+export function joinSegments(segments: readonly VectorSegment[]): VectorSegment {
+  const vectors = new Float32Array(sum(segments.map((segment) => segment.vectors.length)));
+  let at = 0;
+  for (const segment of segments) {
+    vectors.set(segment.vectors, at);
+    at += segment.vectors.length;
+  }
+  return {
+    keys: segments.flatMap(({ keys }) => keys),
+    counts: segments.flatMap(({ counts }) => counts),
+    spans: segments.flatMap(({ spans }) => spans),
+    vectors,
+  };
+}
+
+/** What a segment adds for a reader who has the first `rows` of the space, some of which a merged one may repeat. */
+export function rowsFrom(segment: VectorSegment, rows: number): VectorSegment {
+  let end = segment.firstRow ?? rows;
+  return end >= rows ? segment : joinSegments(textsOf(segment).filter(({ counts }) => (end += counts[0]) > rows));
 }
 
 export function encodeSegment(segment: VectorSegment): Uint8Array {

@@ -1,16 +1,33 @@
-import { type Change, type CollectionSource, type EncoderSpec, inGroupsOf } from '@tandem/contracts';
-import { decodeSegment, NeighbourGraph, VectorIndex } from '@tandem/dense';
-
+import { type Change, type CollectionSource, type EncoderSpec, inGroupsOf, inTurns } from '@tandem/contracts';
+import { decodeSegment, NeighbourGraph, rowsFrom, VectorIndex } from '@tandem/dense';
+import pLimit from 'p-limit';
 import { readVectors, slotKeys } from '../stored-vectors';
 import type { HeldDocuments } from './held-documents';
 
 const SEGMENTS_READ_AT_ONCE = 16;
 
-/** A vector index that follows what trainers store for one encoder. */
-export class FollowedVectors {
+/** One generation of a vector space, as far as it has been read. */
+interface Held {
   index: VectorIndex;
-  /** What the index holds. With a segment missing, its rows no longer line up with a graph's. */
-  private held = { generation: 0, segments: 0, graph: null as string | null, isWhole: true };
+  generation?: number;
+  /** The number of the last segment, and the rows up to its end. */
+  segment: number;
+  rows: number;
+  graph?: string;
+  /** With a segment missing, the rows no longer line up with a graph's. */
+  isWhole: boolean;
+}
+
+function blank(width: number, generation?: number): Held {
+  return { index: new VectorIndex(width), generation, segment: 0, rows: 0, isWhole: true };
+}
+
+/** A vector index that follows what trainers store for one encoder. Writes may be applied while it catches up. */
+export class FollowedVectors {
+  private held: Held;
+  /** The next generation, while it is loaded. The old one goes on answering. */
+  private next?: Held;
+  private readonly inTurn = pLimit(1);
 
   constructor(
     private readonly source: CollectionSource,
@@ -18,46 +35,68 @@ export class FollowedVectors {
     width: number,
     private readonly documents: HeldDocuments,
   ) {
-    this.index = this.withDocuments(width);
+    this.held = blank(width);
+  }
+
+  get index(): VectorIndex {
+    return this.held.index;
+  }
+
+  /** Whether it has caught up once. */
+  get isLoaded(): boolean {
+    return this.held.generation !== undefined;
   }
 
   apply({ id, body, textKeys }: Change): void {
-    if (body) this.index.set(id, slotKeys(this.encoder, textKeys));
-    else this.index.delete(id);
+    for (const { index } of this.next ? [this.held, this.next] : [this.held]) {
+      if (body) index.set(id, slotKeys(this.encoder, textKeys));
+      else index.delete(id);
+    }
   }
 
-  /** A space that has been mended is loaded anew, while the old index goes on answering. */
-  async catchUp(): Promise<void> {
-    let { index, held } = this;
-    let stored = await this.source.vectorsAfter(this.encoder.fingerprint, held.segments);
-    if (stored.generation !== held.generation) {
-      stored = await this.source.vectorsAfter(this.encoder.fingerprint, 0);
-      [index, held] = [
-        this.withDocuments(index.width),
-        { generation: stored.generation, segments: 0, graph: null, isWhole: true },
-      ];
-    }
+  catchUp(): Promise<void> {
+    return this.inTurn(async () => {
+      try {
+        for (let held = this.held; ;) {
+          const generation = await this.read(held);
+          if (generation === held.generation) return void (this.held = held);
+          const { index } = (held = this.next = blank(held.index.width, generation));
+          const { places, textKeys } = this.documents;
+          await inTurns(places.keys(), (id) => {
+            if (places.has(id)) index.set(id, slotKeys(this.encoder, textKeys[places.get(id)!]));
+          });
+        }
+      } finally {
+        this.next = undefined;
+      }
+    });
+  }
+
+  /** Reads what `held` lacks, if it is of the stored generation, and returns that generation. */
+  private async read(held: Held): Promise<number> {
+    const { generation, segments, numbers, graph } = await this.source.vectorsAfter(
+      this.encoder.fingerprint,
+      held.segment,
+    );
+    if (generation !== held.generation) return generation;
     const read = (artifact: string): Promise<Uint8Array | undefined> =>
-      readVectors(this.source, this.encoder, artifact, stored.generation);
-    for (const artifacts of inGroupsOf(SEGMENTS_READ_AT_ONCE, stored.segments)) {
+      readVectors(this.source, this.encoder, artifact, generation);
+    let done = 0;
+    for (const artifacts of inGroupsOf(SEGMENTS_READ_AT_ONCE, segments)) {
       for (const bytes of await Promise.all(artifacts.map(read))) {
-        if (bytes) index.addVectors(decodeSegment(bytes));
-        else held.isWhole = false;
-        held.segments++;
+        if (bytes) {
+          const segment = rowsFrom(decodeSegment(bytes), held.rows);
+          held.index.addVectors(segment);
+          held.rows += segment.spans.length / 2;
+        } else held.isWhole = false;
+        held.segment = numbers[done++];
       }
     }
-    if (held.isWhole && stored.graph && stored.graph !== held.graph) {
-      const bytes = await read(stored.graph);
-      if (bytes) index.graph = NeighbourGraph.open(index.width, bytes);
-      held.graph = stored.graph;
+    if (held.isWhole && graph && graph !== held.graph) {
+      const bytes = await read(graph);
+      if (bytes) held.index.graph = NeighbourGraph.open(held.index.width, bytes);
+      held.graph = graph;
     }
-    [this.index, this.held] = [index, held];
-  }
-
-  private withDocuments(width: number): VectorIndex {
-    const index = new VectorIndex(width);
-    const { places, textKeys } = this.documents;
-    for (const [id, place] of places) index.set(id, slotKeys(this.encoder, textKeys[place]));
-    return index;
+    return generation;
   }
 }

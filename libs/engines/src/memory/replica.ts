@@ -2,6 +2,8 @@ import type { Change, CollectionSource, EncoderSpec, LexicalSpec } from '@tandem
 import { documentIn, fieldNames, inTurns, logFailure, logger } from '@tandem/contracts';
 import type { DocumentLookUp, Entry, LexicalIndex, Replica } from '@tandem/search';
 import { fieldsInUse, InvertedIndex } from '@tandem/sparse';
+import pLimit from 'p-limit';
+import { purgedAmong } from '../purged-documents';
 import { Columns } from './columns';
 import { FollowedVectors } from './followed-vectors';
 import { HeldDocuments } from './held-documents';
@@ -18,6 +20,7 @@ export class MemoryReplica implements Replica {
   private readonly columns = new Columns(this.held);
   private readonly spaces = new Set<FollowedVectors>();
   private unsaved = 0;
+  private readonly inTurn = pLimit(1);
 
   private constructor(
     private readonly source: CollectionSource,
@@ -30,7 +33,7 @@ export class MemoryReplica implements Replica {
   /** Starts from the saved inverted index. One that cannot be read is rebuilt, since it is only derived. */
   static async open(source: CollectionSource, lexical: LexicalSpec, seq: number): Promise<Replica> {
     const saved = await source.savedIndex();
-    const load = async (from?: typeof saved): Promise<Replica> => {
+    const load = async (from?: typeof saved): Promise<MemoryReplica> => {
       const bytes = from && (await source.artifacts.get(from.artifact));
       const index = await InvertedIndex.open(fieldNames({ lexical }), lexical.language, bytes);
       return new MemoryReplica(source, index, from?.seq ?? 0);
@@ -68,29 +71,52 @@ export class MemoryReplica implements Replica {
     return entries;
   }
 
-  async catchUp(seq: number): Promise<void> {
-    if (seq > this.seq) {
-      for await (const changes of this.source.changesAfter(this.seq))
-        await inTurns(changes, (change) => this.apply(change));
-      this.seq = seq;
-    }
-    for (const space of this.spaces) await space.catchUp();
-    if (this.unsaved > this.size * RESAVE_SHARE) {
-      this.unsaved = 0;
-      // The saved index only speeds up a restart, so a full disk must not fail the write that it follows.
-      await this.source.artifacts
-        .put(this.index.save())
-        .then((artifact) => this.source.saveIndex({ artifact, seq: this.seq }))
-        .catch(logFailure('save an inverted index'));
-    }
+  async catchUp(seq: number, stage = 'vector'): Promise<void> {
+    if (seq > this.seq) await this.inTurn(() => this.applyWrites(seq));
+    if (stage === 'keyword') return;
+    for (const space of this.spaces) if (space.isLoaded) await space.catchUp();
   }
 
   async followVectors(encoder: EncoderSpec, width: number): ReturnType<Replica['followVectors']> {
     const space = new FollowedVectors(this.source, encoder, width, this.held);
-    await space.catchUp();
+    const close = (): boolean => this.spaces.delete(space);
     this.spaces.add(space);
-    const index = memoryDenseIndex(space, this.index.fields.length, this.columns);
-    return { index, close: () => this.spaces.delete(space) };
+    await space.catchUp().catch((error: unknown) => {
+      close();
+      throw error;
+    });
+    return { index: memoryDenseIndex(space, this.index.fields.length, this.columns), close };
+  }
+
+  private async applyWrites(seq: number): Promise<void> {
+    if (seq <= this.seq) return;
+    const applyAll = async (pages: AsyncIterable<Change[]>): Promise<void> => {
+      for await (const changes of pages) await inTurns(changes, (change) => this.apply(change));
+    };
+    const heldBefore = this.seq > 0 || this.size > 0;
+    await applyAll(this.source.changesAfter(this.seq));
+    // A purge may come while the changes are read, so it is asked about after them.
+    if (heldBefore && (await this.source.purgedSeq()) > this.seq)
+      await applyAll(purgedAmong(this.source, await this.ids()));
+    if (this.seq === 0) await this.trimSavedIndex();
+    this.seq = seq;
+    await this.held.repack();
+    if (this.unsaved <= this.size * RESAVE_SHARE) return;
+    this.unsaved = 0;
+    // The saved index only speeds up a restart, so a full disk must not fail the write that it follows.
+    await this.source.artifacts
+      .put(this.index.save())
+      .then((artifact) => this.source.saveIndex({ artifact, seq }))
+      .catch(logFailure('save an inverted index'));
+  }
+
+  /** The saved index may have documents whose tombstones were purged before this replica could read them. */
+  private trimSavedIndex(): Promise<void> {
+    return inTurns([...this.index.ordinals.keys()], (id) => {
+      if (this.held.places.has(id)) return;
+      this.index.delete(id);
+      this.unsaved++;
+    });
   }
 
   private apply(change: Change): void {
@@ -98,8 +124,8 @@ export class MemoryReplica implements Replica {
     const place = this.held.apply(change);
     if (place !== undefined) this.columns.follow(place);
     for (const space of this.spaces) space.apply(change);
-    if (seq <= this.savedSeq) return;
-    this.unsaved++;
+    if (body && seq <= this.savedSeq) return;
+    if (seq > this.savedSeq) this.unsaved++;
     if (body) this.index.set(documentIn(body));
     else this.index.delete(id);
   }

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
-import { Client, errors } from '@opensearch-project/opensearch';
-import { inGroupsOf, messageOf, TandemError } from '@tandem/contracts';
+import { type Client, errors } from '@opensearch-project/opensearch';
+import { inGroupsOf } from '@tandem/contracts';
+import { ask, BUSY, failure, RETRIES, SLOW } from './requests';
 
 /** A piece of OpenSearch's JSON. */
 export type Json = Record<string, unknown>;
@@ -18,23 +19,10 @@ export interface Put {
   version: number;
 }
 
-const BULK_CHARACTERS = 4_000_000;
+const BULK_BYTES = 4_000_000;
 const KEYS_PER_GET = 1000;
 const IDS_PER_PAGE = 5000;
-const TIMEOUT_MS = 120_000;
 const PROGRESS = 'progress';
-
-export function connect(urls: string): Client {
-  return new Client({ nodes: urls.split(',').map((url) => url.trim()), requestTimeout: TIMEOUT_MS });
-}
-
-function failure(cause: unknown): TandemError {
-  return new TandemError('BAD_GATEWAY', `OpenSearch failed: ${messageOf(cause)}`, { cause });
-}
-
-export async function bodyOf<T>(request: Promise<{ body: unknown }>): Promise<T> {
-  return (await request.catch((cause: unknown) => Promise.reject(failure(cause)))).body as T;
-}
 
 /** OpenSearch's own ids are at most 512 bytes. */
 export function keyOf(id: string): string {
@@ -61,7 +49,7 @@ export class RemoteIndex<Progress extends object> {
 
   /** How far the index has got. It is made if it does not exist, and then this is undefined. */
   async progress(): Promise<Progress | undefined> {
-    const { found, error, _source } = await bodyOf<{ found?: boolean; error?: unknown; _source: Progress }>(
+    const { found, error, _source } = await ask<{ found?: boolean; error?: unknown; _source: Progress }>(() =>
       this.client.get({ index: this.name, id: PROGRESS }, { ignore: [404] }),
     );
     if (error) await this.create();
@@ -71,31 +59,45 @@ export class RemoteIndex<Progress extends object> {
   /** Makes the puts so far searchable, and then records that. */
   async reach(progress: Progress): Promise<void> {
     await this.refresh();
-    await bodyOf(this.client.index({ index: this.name, id: PROGRESS, body: progress, require_alias: true }));
+    await ask(() => this.client.index({ index: this.name, id: PROGRESS, body: progress, require_alias: true }));
   }
 
   async refresh(): Promise<void> {
-    await bodyOf(this.client.indices.refresh({ index: this.name }));
+    await ask(() => this.client.indices.refresh({ index: this.name }, SLOW));
   }
 
-  async put(puts: readonly Put[]): Promise<void> {
-    let body = '';
-    for (const [i, { key, source, version }] of puts.entries()) {
-      body += `${JSON.stringify({ index: { _id: key, version, version_type: 'external' } })}\n${JSON.stringify(source)}\n`;
-      if (body.length < BULK_CHARACTERS && i < puts.length - 1) continue;
-      const { items } = await bodyOf<{ items: { index: { status: number; error?: { reason: string } } }[] }>(
-        this.client.bulk({ index: this.name, require_alias: true, body: body as never }),
-      );
-      const failed = items.find(({ index }) => index.error && index.status !== 409);
-      if (failed) throw failure(failed.index.error!.reason);
-      body = '';
-    }
+  put(puts: readonly Put[]): Promise<void> {
+    return this.bulk(puts, ({ key, source, version }) => [
+      { index: { _id: key, version, version_type: 'external' } },
+      JSON.stringify(source),
+    ]);
+  }
+
+  /** Leaves alone what has been put with a higher version. */
+  delete(deletes: readonly Omit<Put, 'source'>[]): Promise<void> {
+    return this.bulk(deletes, ({ key, version }) => ({ delete: { _id: key, version, version_type: 'external_gte' } }));
+  }
+
+  /** Each delete takes the version after the one that it finds. The record of progress is kept. */
+  async deleteWhere(query: Json): Promise<void> {
+    await this.refresh();
+    const body = { query: { bool: { filter: query, must_not: { ids: { values: [PROGRESS] } } } } };
+    await ask(() => this.client.deleteByQuery({ index: this.name, conflicts: 'proceed', body }, SLOW));
+  }
+
+  /** Gives an index that was made with fewer fields the rest. */
+  async addFields(properties: Json): Promise<void> {
+    await ask(() => this.client.indices.putMapping({ index: this.name, body: { properties } as never }));
+  }
+
+  async count(query: Json): Promise<number> {
+    return (await this.search([{ size: 0, track_total_hits: true, query }]))[0].hits.total.value;
   }
 
   async get<Source>(keys: readonly string[]): Promise<(Source | undefined)[]> {
     const sources: (Source | undefined)[] = [];
     for (const ids of inGroupsOf(KEYS_PER_GET, keys)) {
-      const { docs } = await bodyOf<{ docs: { _source?: Source; error?: { reason: string } }[] }>(
+      const { docs } = await ask<{ docs: { _source?: Source; error?: { reason: string } }[] }>(() =>
         this.client.mget({ index: this.name, body: { ids } }),
       );
       for (const { _source, error } of docs) {
@@ -110,11 +112,12 @@ export class RemoteIndex<Progress extends object> {
   async search<Aggregations = never>(searches: readonly Json[]): Promise<Answer<Aggregations>[]> {
     if (searches.length === 0) return [];
     const body = searches.flatMap((search) => [{ allow_partial_search_results: false }, search]);
-    const { responses } = await bodyOf<{ responses: (Answer<Aggregations> & { error?: Json })[] }>(
-      this.client.msearch({ index: this.name, body }),
-    );
-    const error = responses.find((response) => response.error)?.error;
-    if (error) throw failure(JSON.stringify(error.root_cause));
+    const { responses } = await ask<{ responses: Answer<Aggregations>[] }>(async () => {
+      const result = await this.client.msearch({ index: this.name, body });
+      const failed = (result.body.responses as { status?: number; error?: Json }[]).find(({ error }) => error);
+      if (failed) throw new errors.ResponseError({ ...result, statusCode: failed.status, body: failed } as never);
+      return result;
+    });
     return responses;
   }
 
@@ -135,9 +138,35 @@ export class RemoteIndex<Progress extends object> {
       settings: { 'index.auto_expand_replicas': '0-1', ...settings },
       mappings: { dynamic: false, ...mappings },
     };
-    await this.client.indices.create({ index: `${this.name}.1`, body }).catch((error: unknown) => {
-      if (!(error instanceof errors.ResponseError && error.message.includes('resource_already_exists')))
-        throw failure(error);
+    await ask(() => this.client.indices.create({ index: `${this.name}.1`, body })).catch((error: Error) => {
+      if (!error.message.includes('resource_already_exists')) throw error;
+    });
+  }
+
+  /** The client's helper splits the items into requests, and sends again those that a busy node turns away. */
+  private async bulk<T>(items: readonly T[], onDocument: (item: T) => unknown): Promise<void> {
+    await ask(async () => {
+      let problem: string | undefined;
+      const body = await this.client.helpers.bulk(
+        {
+          index: this.name,
+          require_alias: true,
+          datasource: [...items],
+          onDocument: onDocument as never,
+          flushBytes: BULK_BYTES,
+          concurrency: 1,
+          retries: RETRIES.count,
+          wait: RETRIES.pauseMs,
+          onDrop({ status, error }) {
+            // 409 is an item that is out of date, and a delete of what is already gone has no error.
+            if (status === 429) problem = BUSY;
+            else if (error && status !== 409) problem = error.reason;
+          },
+        },
+        { ...SLOW },
+      );
+      if (problem) throw new Error(problem);
+      return { body };
     });
   }
 }

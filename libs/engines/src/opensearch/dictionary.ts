@@ -1,15 +1,24 @@
-import { LIMITS, sum } from '@tandem/contracts';
+import { sum } from '@tandem/contracts';
 import { type Language, type QueryTerm, queryTerms, type Totals } from '@tandem/sparse';
+import { LRUCache } from 'lru-cache';
 import { type StoredDocuments, termToken } from './stored-documents';
 
-const MAX_REMEMBERED = 100_000;
+/** In characters, where an entry counts for some besides its text. */
+const REMEMBERED = { terms: 8_000_000, queries: 8_000_000, perEntry: 64 };
 const SUGGESTIONS = { size: 64, suggest_mode: 'always', max_term_freq: 2 ** 30, min_word_length: 1, accuracy: 0 };
+
+function charactersOf(texts: readonly string[]): number {
+  return sum(texts.map(({ length }) => length + REMEMBERED.perEntry));
+}
 
 /** The collection's statistics as of one write. A term's are fetched when a query first needs them. */
 export class RemoteDictionary {
   readonly size: number;
-  private known = { dfs: new Map<string, number>(), near: new Map<string, string[]>() };
-  private readonly analysed = new Map<string, QueryTerm[]>();
+  private known = { dfs: new Map<string, number>(), near: new Map<string, string[]>(), characters: 0 };
+  private readonly analysed = new LRUCache<string, QueryTerm[]>({
+    maxSize: REMEMBERED.queries,
+    sizeCalculation: (terms, query) => charactersOf([query, ...terms.map(({ key }) => key)]),
+  });
 
   constructor(
     private readonly stored: StoredDocuments,
@@ -21,15 +30,15 @@ export class RemoteDictionary {
   async terms(query: string, options: { typos: boolean }): Promise<QueryTerm[]> {
     const key = `${options.typos} ${query}`;
     const terms = this.analysed.get(key) ?? (await this.analyse(query, options));
-    if (this.analysed.size > LIMITS.batchQueries) this.analysed.clear();
     this.analysed.set(key, terms);
     return terms;
   }
 
   /** The analysis is tried, and what it asked for is fetched, until it asks for nothing new. */
   private async analyse(query: string, options: { typos: boolean }): Promise<QueryTerm[]> {
-    if (this.known.dfs.size > MAX_REMEMBERED) this.known = { dfs: new Map(), near: new Map() };
-    const { dfs, near } = this.known;
+    if (this.known.characters > REMEMBERED.terms) this.known = { dfs: new Map(), near: new Map(), characters: 0 };
+    const { known } = this;
+    const { dfs, near } = known;
     for (;;) {
       const [uncounted, unsought] = [new Set<string>(), new Map<string, number>()];
       const terms = queryTerms(
@@ -61,6 +70,7 @@ export class RemoteDictionary {
           key,
           answers.shift()!.suggest.near[0].options.map(({ text }) => text),
         );
+      known.characters += charactersOf([...uncounted, ...[...unsought.keys()].flatMap((key) => [key, ...near.get(key)!])]);
     }
   }
 }

@@ -5,7 +5,7 @@ import { forEachToken, InvertedIndex, Language, type Totals } from '@tandem/spar
 import { type Json, keyOf, RemoteIndex } from './cluster';
 import { valueTokens } from './values';
 
-/** A deleted document stays, without a body, so that a process that is behind cannot bring it back. */
+/** A deleted document stays without a body until it is purged, so that a process that is behind cannot bring it back. */
 export type StoredChange = Change & { language?: string };
 
 export const LIVE = { exists: { field: 'language' } };

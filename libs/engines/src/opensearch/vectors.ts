@@ -4,10 +4,11 @@ import { documentIn, inGroupsOf } from '@tandem/contracts';
 import { decodeSegment, encodeSegment, textsOf, type VectorSegment } from '@tandem/dense';
 import { readVectors, slotKeys } from '../stored-vectors';
 import { type Json, keyOf, RemoteIndex } from './cluster';
+import { PurgeFollower } from './purge-follower';
 import type { StoredDocuments } from './stored-documents';
 import { valueTokens } from './values';
 
-/** Every write up to `seq` is there, with the vectors that it has in that many segments. */
+/** Every write up to `seq` is there, with the vectors that it has in the segments up to that number. */
 interface Progress {
   seq: number;
   generation: number;
@@ -17,6 +18,8 @@ interface Progress {
 /** More than a document has slots. Its version rises with its write, and then with each text that gets its vectors. */
 const VERSIONS_PER_WRITE = 128;
 const DOCUMENTS_PER_PUT = 500;
+/** Which generation a text's vectors were last put for. */
+const GENERATION = { generation: { type: 'integer' } };
 const HNSW = {
   name: 'hnsw',
   engine: 'lucene',
@@ -40,6 +43,7 @@ function definition(slots: number, dimension: number): { settings: Json; mapping
         id: { type: 'keyword' },
         values: keyword,
         awaited: keyword,
+        ...GENERATION,
         ...Object.fromEntries(Array.from({ length: slots }, (_, slot) => [`slot${slot}`, chunks])),
       },
     },
@@ -55,6 +59,7 @@ export class RemoteVectors {
   readonly slots: number;
   /** Changes whenever what has been read from the index may be out of date. */
   version = '';
+  private readonly purges: PurgeFollower;
 
   constructor(
     client: Client,
@@ -67,23 +72,32 @@ export class RemoteVectors {
     this.slots = encoder.fieldVectors ? 1 + documents.fields.length : 1;
     const name = `${collection}-${encoder.fingerprint}-${this.slots}`;
     this.index = new RemoteIndex(client, name, definition(this.slots, width));
+    this.purges = new PurgeFollower(source, this.index, (seq) => (seq + 1) * VERSIONS_PER_WRITE - 1);
   }
 
   /** The documents must have reached `seq`. */
   async catchUp(seq: number): Promise<void> {
     const from = (await this.index.progress()) ?? { seq: 0, generation: 0, segments: 0 };
     let stored = await this.source.vectorsAfter(this.encoder.fingerprint, from.segments);
-    if (stored.generation !== from.generation)
+    const isRewritten = stored.generation !== from.generation;
+    if (isRewritten) {
+      await this.index.addFields(GENERATION);
       stored = await this.source.vectorsAfter(this.encoder.fingerprint, (from.segments = 0));
-    const { generation, segments } = stored;
+    }
+    const { generation, segments, numbers } = stored;
     for (const artifact of segments) {
       const bytes = await readVectors(this.source, this.encoder, artifact, generation);
-      if (bytes) await this.putSegment(decodeSegment(bytes));
+      if (bytes) await this.putSegment(decodeSegment(bytes), generation);
+    }
+    if (isRewritten) {
+      const kept = [{ exists: { field: 'id' } }, { range: { generation: { gte: generation } } }];
+      await this.index.deleteWhere({ bool: { must_not: kept } });
     }
     if (seq > from.seq)
       for await (const changes of this.source.changesAfter(from.seq)) await this.putDocuments(changes);
-    const reached = { seq: Math.max(seq, from.seq), generation, segments: from.segments + segments.length };
-    if (seq > from.seq || segments.length) await this.index.reach(reached);
+    const reached = { seq: Math.max(seq, from.seq), generation, segments: numbers.at(-1) ?? from.segments };
+    if (seq > from.seq || segments.length || isRewritten) await this.index.reach(reached);
+    await this.purges.catchUp(reached.seq);
     this.version = JSON.stringify(reached);
   }
 
@@ -94,12 +108,13 @@ export class RemoteVectors {
     return new Map(segments.map((segment) => [segment.keys[0], segment]));
   }
 
-  private async putSegment(segment: VectorSegment): Promise<void> {
+  private async putSegment(segment: VectorSegment, generation: number): Promise<void> {
     await this.index.put(
       textsOf(segment).map((text) => ({
         key: text.keys[0],
-        version: 1,
-        source: { segment: Buffer.from(encodeSegment(text)).toString('base64') },
+        // Deleting a dead text takes the even version between, so a later generation can bring it back.
+        version: 2 * generation + 1,
+        source: { generation, segment: Buffer.from(encodeSegment(text)).toString('base64') },
       })),
     );
     for (const ids of inGroupsOf(DOCUMENTS_PER_PUT, await this.index.allIds({ terms: { awaited: segment.keys } })))
