@@ -66,6 +66,8 @@ test('files are previewed and imported', async () => {
   expect(await page.getByLabel('Id column').inputValue()).toBe('_id');
   await accessible();
   await button('Import').click();
+  await shows('Documents: 92 added');
+  await button('Done').click();
   await shows(MARKUP);
   await accessible();
 });

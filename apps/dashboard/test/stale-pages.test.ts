@@ -159,6 +159,14 @@ describe('grading', () => {
     await keys.press('2');
     await expect.poll(stored, POLL).toEqual(['a 1 old', 'b 2 why']);
   });
+
+  test('a deleted query leaves no grade, stored or on the screen', async () => {
+    const { card, dialog, button, stored } = await grading();
+    await button('Delete this query').click();
+    await button('Delete this query', dialog).click();
+    await expect.poll(() => card.getByLabel('Reason').inputValue(), POLL).toBe('');
+    expect(await stored()).toEqual([]);
+  });
 });
 
 describe('the query box', () => {

@@ -1,8 +1,9 @@
 import { Badge, Button, Group, Stack, Tabs, Text } from '@mantine/core';
 import { signed } from '@tandem/contracts';
 import { useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
-import { trpc } from '../../api';
+import { Fragment, type ReactNode } from 'react';
+import { client, trpc } from '../../api';
+import { Confirm } from '../../components/confirm';
 import { DocumentText, FetchedDocument } from '../../components/document-text';
 import { Page } from '../../components/layout';
 import { QueryBox, useAddress } from '../../components/query-box';
@@ -26,6 +27,23 @@ function PairHeading({ query, children }: { query: string; children: ReactNode }
   );
 }
 
+function DeleteQuery({ query }: { query: string }): ReactNode {
+  const collection = useCollection();
+  const { data } = useQuery(trpc.judgments.find.queryOptions({ collection, query }, STILL));
+  if (!data?.judgments.length) return null;
+  return (
+    <Confirm
+      label="Delete this query"
+      color="red"
+      ml="auto"
+      question={`Delete “${data.text}”?`}
+      onConfirm={() => client.judgments.deleteQueries.mutate({ collection, ids: [data.id] })}
+    >
+      All its judgments go for good, and not only those of the hits on this page.
+    </Confirm>
+  );
+}
+
 function Hits({ query }: { query: string }): ReactNode {
   const collection = useCollection();
   const found = useQuery(trpc.search.queryOptions({ collection, query, highlight: true, log: false }, STILL));
@@ -37,6 +55,7 @@ function Hits({ query }: { query: string }): ReactNode {
         <Loaded query={found}>
           {({ hits }) => (
             <GradingList
+              key={judged.dataUpdatedAt}
               items={hits.map((hit, rank) => {
                 const { author, ...judgment } = judgments.find(({ documentId }) => documentId === hit.id) ?? {};
                 const heading = (
@@ -152,7 +171,10 @@ export function JudgingPage(): ReactNode {
           <Stack>
             <QueryBox />
             {query ? (
-              <Hits key={query} query={query} />
+              <Fragment key={query}>
+                <Hits query={query} />
+                <DeleteQuery query={query} />
+              </Fragment>
             ) : (
               <Empty title="Search, then grade the hits">
                 About 30 judged queries are enough for a first run. A few hundred prove a gain.
