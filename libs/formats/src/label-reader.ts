@@ -57,6 +57,7 @@ export class LabelReader {
     documents?: DocumentColumns,
   ): AsyncGenerator<{ document: Document; place: string }> {
     const columns = await this.judgmentColumns(path);
+    if (!columns) return this.skips.add('files that hold no judgments', path);
     const { queryId, queryText, documentId, documentText, grade } = columns;
     const own = [queryId, queryText, documentId ?? documentText, grade].filter((name) => name !== undefined);
     // The other columns may describe the query or the judgment, and differ between the rows of one document.
@@ -118,8 +119,8 @@ export class LabelReader {
     for (const column of columns) this.skips.add(`columns of ${path} that are not kept`, column);
   }
 
-  /** A column named `query` holds ids if every value in it is a known one. One alone may be a search for a number. */
-  private async judgmentColumns(path: string): Promise<JudgmentColumns> {
+  /** A column named `query` holds ids only if every value in it is a known id, since a search may be for a number. */
+  private async judgmentColumns(path: string): Promise<JudgmentColumns | undefined> {
     let columns: JudgmentColumns | undefined;
     for await (const row of judgmentRows(path)) {
       columns ??= columnsOf(row);
@@ -128,8 +129,7 @@ export class LabelReader {
       const isKnown = this.numbered.some((numbers) => numbers.has(value)) || (await this.known(value));
       if (!isKnown) return columns;
     }
-    if (!columns) throw badInput(path, 'the file holds no judgments.');
-    return { ...columns, queryId: columns.queryText, queryText: undefined };
+    return columns && { ...columns, queryId: columns.queryText, queryText: undefined };
   }
 
   private async known(id: string): Promise<Query | undefined> {

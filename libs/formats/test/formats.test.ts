@@ -201,8 +201,8 @@ test.each([
 test.each([
   ['raters.csv', 'query,docid,name,first_rating,final_rating\nfan,1,Fan,2,3\n', /"final_rating" is plainly the grade/],
   ['examples.csv', 'example_id,query,query_id,product_id,my_label\n0,fan,1,B1,E\n', /"my_label" is plainly the grade/],
-  ['clicks.csv', 'time,query,clicked_doc,position\n1,fan,d1,3\n', '"query", "clicked_doc" like judgments'],
-  ['queries.csv', 'query,url,clicks\nfan,/fan,3\n', '"query", "url", "clicks" like judgments'],
+  ['clicks.csv', 'time,query,clicked_doc,position\n1,fan,d1,3\n', '"clicked_doc", "position" is plainly the grade'],
+  ['queries.csv', 'query,url,clicks\nfan,/fan,3\n', '"clicks" is plainly the grade'],
   ['log.csv', 'session,query,shown\ns1,fan,d1\n', 'it also has "session", "shown"'],
   ['a.csv', 'question,doc_id,grade\nwhy,d1,1\n', '"grade" may be a grade'],
   ['a.csv', 'id,qid,title,text\n1,Q42,Fans,They blow\n', 'it also has'],
@@ -241,8 +241,8 @@ test('whatever a folder has that is not read is named', async () => {
     'f.pdf': '',
   };
   expect(await skippedIn(pages)).toEqual([['c.mdx'], ['d/e.pdf', 'f.pdf'], ['a.md']]);
-  const beir = { 'corpus.csv': csv, 'corpus-2.csv': csv, 'queries.csv': 'id,text,answer\n1,fan,blows\n' };
-  expect(await skippedIn(beir)).toEqual([['corpus-2.csv'], ['answer']]);
+  const beir = { 'corpus.csv': csv, 'corpus-2.csv': csv, 'queries.csv': 'id,text,answer\n1,fan,blows\n', 'qrels/dev.tsv': '' };
+  expect(await skippedIn(beir)).toEqual([['corpus-2.csv'], ['answer'], ['dev.tsv']]);
   await expect(read(fileWith('guide.rst', 'Fans\n====\n'))).rejects.toThrow('.rst files cannot be read');
 });
 
