@@ -38,6 +38,6 @@ export async function commitImport(
     ),
   };
   const changes = await store.imports.commit(importId, target, { ...options, author: caller.name });
-  await catalog.synced(name);
+  await catalog.written(name);
   return changes;
 }

@@ -60,8 +60,7 @@ function kindOfTable(name: string, columns: string[], filled: string[]): Finding
   }
   if (!others && !columns.some(isKnownColumn)) return { kind: 'queries' };
   const hit = (others ?? columns).filter((column) => ABOUT_A_HIT.test(column));
-  if (query && hit.length)
-    return { doubt: `it looks like judgments, but ${judgmentProblem(columns)}` };
+  if (query && hit.length) return { doubt: `it looks like judgments, but ${judgmentProblem(columns)}` };
   if (!others) return { doubt: `it looks like queries, but none of ${listed(columns)} is a query's text` };
   const stray = others.filter((column) =>
     isNamed ? hit.includes(column) || texts.includes(column) : column !== 'metadata',

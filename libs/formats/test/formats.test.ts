@@ -241,7 +241,12 @@ test('whatever a folder has that is not read is named', async () => {
     'f.pdf': '',
   };
   expect(await skippedIn(pages)).toEqual([['c.mdx'], ['d/e.pdf', 'f.pdf'], ['a.md']]);
-  const beir = { 'corpus.csv': csv, 'corpus-2.csv': csv, 'queries.csv': 'id,text,answer\n1,fan,blows\n', 'qrels/dev.tsv': '' };
+  const beir = {
+    'corpus.csv': csv,
+    'corpus-2.csv': csv,
+    'queries.csv': 'id,text,answer\n1,fan,blows\n',
+    'qrels/dev.tsv': '',
+  };
   expect(await skippedIn(beir)).toEqual([['corpus-2.csv'], ['answer'], ['dev.tsv']]);
   await expect(read(fileWith('guide.rst', 'Fans\n====\n'))).rejects.toThrow('.rst files cannot be read');
 });

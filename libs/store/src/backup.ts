@@ -8,6 +8,7 @@ import pg from 'pg';
 import { from as copyFrom, to as copyTo } from 'pg-copy-streams';
 import { z } from 'zod';
 import { folderFiles, StoredArtifacts } from './artifacts';
+import { withDatabase } from './database-place';
 import { migrationNames } from './migrate';
 import { BACKUP_LOCK, USED_ARTIFACTS } from './pruning';
 import { upgradeRows } from './row-upgrades';
@@ -36,17 +37,13 @@ const manifestSchema = z.object({
   tables: z.array(z.object({ name: z.enum(TABLES), columns: z.array(z.string()) })),
 });
 
-async function inTransaction<T>(url: string, mode: string, work: (client: pg.Client) => Promise<T>): Promise<T> {
-  const client = new pg.Client(url).on('error', () => {});
-  await client.connect();
-  try {
+function inTransaction<T>(url: string, mode: string, work: (client: pg.Client) => Promise<T>): Promise<T> {
+  return withDatabase(url, async (client) => {
     await client.query(`BEGIN ${mode}`);
     const result = await work(client);
     await client.query('COMMIT');
     return result;
-  } finally {
-    await client.end();
-  }
+  });
 }
 
 async function copyArtifacts(client: pg.Client, from: StoredArtifacts, to: StoredArtifacts): Promise<void> {

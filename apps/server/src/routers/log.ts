@@ -8,7 +8,7 @@ export const log = router({
     .input(inCollection.extend({ days: z.int().min(1).max(LIMITS.logDays).nullable() }))
     .mutation(async ({ ctx: { store, catalog }, input }) => {
       await store.log.retain((await store.collections.named(input.collection)).id, input.days);
-      await catalog.synced(input.collection);
+      await catalog.written(input.collection);
     }),
 
   list: writer.input(inCollection.extend({ limit: pageShape.limit })).query(async ({ ctx, input }) => {
