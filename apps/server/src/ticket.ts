@@ -40,6 +40,11 @@ export class Ticket {
     admitted.response.once('close', () => this.leave());
   }
 
+  /** Whether it holds so much that sending its response may be long work. */
+  get isLarge(): boolean {
+    return this.takenBytes > 0;
+  }
+
   /** Counts memory against the key's share. */
   hold(bytes: number): void {
     this.requireCaller();

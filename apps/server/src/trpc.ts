@@ -146,6 +146,7 @@ const procedure = t.procedure
     const result = await next();
     if (result.ok && type === 'query' && !meta!.countsResponse)
       ctx.ticket.countResponse(JSON.stringify(result.data ?? null).length);
+    if (ctx.ticket.isLarge) await pause();
     return result;
   });
 

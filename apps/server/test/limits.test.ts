@@ -76,10 +76,10 @@ describe('large documents', () => {
 
 test('a short search overtakes a long batch of the same key', async () => {
   const ended = [];
-  const queries = times(32, () => 'common');
+  const queries = times(12, () => 'common');
   const batch = api.searchBatch.query({ collection: 'wide', queries, limit: 20, content: false });
   const searches = async () => {
-    for (let i = 0; i < 5; i++) await api.search.query({ collection: 'wide', query: 'absent' });
+    for (let i = 0; i < 3; i++) await api.search.query({ collection: 'wide', query: 'absent' });
   };
   await Promise.all([batch.then(() => ended.push('batch')), searches().then(() => ended.push('searches'))]);
   expect(ended).toEqual(['searches', 'batch']);

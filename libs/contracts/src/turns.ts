@@ -1,22 +1,33 @@
+import { setImmediate as nextLoop, setTimeout as sleep } from 'node:timers/promises';
+
 /** Long work holds up the searches for about this long at a time. */
 const TURN_MS = 3;
+/** Some steps cannot be cut short. After one, the requests that piled up get a share of its time to themselves. */
+const REST = { afterMs: 50, share: 0.2, mostMs: 100 };
 
 /** The work that waits for a turn. One has its turn, and then the requests are read, however many are waiting. */
 const waiting: (() => void)[] = [];
 let turnEndMs = 0;
+let isGivingTurns = false;
 
-function giveTurn(): void {
-  turnEndMs = performance.now() + TURN_MS;
-  waiting.shift()!();
-  if (waiting.length) setImmediate(giveTurn);
+async function giveTurns(): Promise<void> {
+  isGivingTurns = true;
+  await nextLoop();
+  while (waiting.length) {
+    turnEndMs = performance.now() + TURN_MS;
+    waiting.shift()!();
+    await nextLoop();
+    const overMs = performance.now() - turnEndMs;
+    if (overMs > REST.afterMs) await sleep(Math.min(REST.share * overMs, REST.mostMs));
+  }
+  isGivingTurns = false;
 }
 
 /** Long work awaits this between its steps. Once its turn is over, requests and other long work go first. */
 export function pause(): Promise<void> | undefined {
   if (performance.now() < turnEndMs) return undefined;
-  return new Promise((resolve) => {
-    if (waiting.push(resolve) === 1) setImmediate(giveTurn);
-  });
+  if (!isGivingTurns) void giveTurns();
+  return new Promise((resolve) => waiting.push(resolve));
 }
 
 /** Work that ends within one turn never waits. */

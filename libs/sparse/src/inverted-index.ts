@@ -1,10 +1,10 @@
-import { aligned, binaryFormat, type Document, embeddedText, fieldText, sum } from '@tandem/contracts';
+import { aligned, binaryFormat, type Document, embeddedText, fieldText, inTurns, sum } from '@tandem/contracts';
 import { type Detector, loadDetector, UNDETERMINED } from './detect-language';
 import { ForwardIndex } from './forward-index';
 import { Language } from './language';
 import { Postings, type StoredPostings } from './postings';
 import { TokenTable } from './token-table';
-import { forEachToken } from './tokens';
+import { forEachToken, piecesOf } from './tokens';
 
 interface StoredIndex {
   ids: string[];
@@ -59,9 +59,21 @@ export class InvertedIndex {
     return index;
   }
 
+  /** Analyses a long document's words in turns. That is most of the work of `set`, which cannot be interrupted. */
+  async prepare(document: Document): Promise<void> {
+    const language = this.languageOf(document);
+    await inTurns(
+      this.fields.flatMap((name) => [...piecesOf(fieldText(document, name))]),
+      ({ piece }) => {
+        const known = this.tokensOf(language);
+        forEachToken(piece, (kind, start, end) => known.get(piece, start, end, kind));
+      },
+    );
+  }
+
   set(document: Document): void {
     this.delete(document.id);
-    const language = Language.of(document.language ?? this.detect(embeddedText(document, this.fields)));
+    const language = this.languageOf(document);
     const ordinal = this.ids.push(document.id) - 1;
     this.ordinals.set(document.id, ordinal);
     this.languages.push(language);
@@ -102,6 +114,10 @@ export class InvertedIndex {
   save(): Uint8Array {
     this.known.clear();
     return format.encode(this.packed());
+  }
+
+  private languageOf(document: Document): Language {
+    return Language.of(document.language ?? this.detect(embeddedText(document, this.fields)));
   }
 
   private tokensOf(language: Language): TokenTable {

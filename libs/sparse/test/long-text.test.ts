@@ -68,3 +68,14 @@ test('a long text, read in pieces, has the occurrences that it has whole', async
     { seed: 1, numRuns: 15 },
   );
 });
+
+test('preparing a document changes no result, before it is set or after', async () => {
+  const [prepared, plain] = [await scorerOf('red fox'), await scorerOf('red fox')];
+  const document = { id: 'long', fields: { text: `${'grey badgers '.repeat(4000)}fox` } };
+  const results = (scorer) => scorer.topK(scorer.terms('badgerz red grey fox', { typos: true }), 10);
+  await prepared.index.prepare(document);
+  expect(results(prepared)).toEqual(results(plain));
+  for (const { index } of [prepared, plain]) index.set(document);
+  expect(results(prepared)).toEqual(results(plain));
+  expect(prepared.index.save()).toEqual(plain.index.save());
+});

@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { responseTooLarge } from '../ticket';
 import { type Context, inCollection, pageLength, pageOf, pageShape, reader, writer, router } from '../trpc';
 
+const BULK_BYTES = 2 ** 20;
+
 /** By the time this returns, the write is durable, and this server finds it by keyword. */
 async function write(
   { store, catalog }: Context,
@@ -15,11 +17,11 @@ async function write(
 }
 
 /** Counts the response from the stored sizes, before any document is read. */
-function read({ store, ticket }: Context, name: string, ids: string[]): Promise<Document[]> {
-  return ticket.inLine('single', async () => {
-    const { id } = await store.collections.named(name);
-    const bytes = await store.documents.bytesOf(id, ids);
-    if (ids.length > 1 && bytes > LIMITS.responseCharacters) throw responseTooLarge();
+async function read({ store, ticket }: Context, name: string, ids: string[]): Promise<Document[]> {
+  const { id } = await store.collections.named(name);
+  const bytes = await ticket.inLine('single', () => store.documents.bytesOf(id, ids));
+  if (ids.length > 1 && bytes > LIMITS.responseCharacters) throw responseTooLarge();
+  return ticket.inLine(bytes > BULK_BYTES ? 'bulk' : 'single', () => {
     ticket.countResponse(bytes);
     return store.documents.get(id, ids);
   });
