@@ -30,7 +30,8 @@ export class SearchLog {
 
   async flush(): Promise<void> {
     const entries = [...this.pending.values()];
-    [this.pending, this.characters] = [new Map(), 0];
+    this.pending = new Map();
+    this.characters = 0;
     if (entries.length) await this.store.log.add(entries);
   }
 

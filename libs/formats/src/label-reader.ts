@@ -43,6 +43,10 @@ export class LabelReader {
     const { rows, isNumbered, unread } = await readQueryFile(path);
     const numbers = new Map<string, string>();
     for (const row of rows) {
+      if (isNumbered && !row.text) {
+        this.skips.add('rows with neither a query nor an id', row.place);
+        continue;
+      }
       const id = isNumbered ? this.madeId(row.text) : row.id;
       if (isNumbered) numbers.set(row.id, id);
       if (!this.queries.add({ ...row, id })) this.skips.add(REPEATED, row.place);

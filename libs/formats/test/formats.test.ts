@@ -248,6 +248,7 @@ test('whatever a folder has that is not read is named', async () => {
     'qrels/dev.tsv': '',
   };
   expect(await skippedIn(beir)).toEqual([['corpus-2.csv'], ['answer'], ['dev.tsv']]);
+  expect(await skippedIn({ 'corpus.csv': csv, 'queries.csv': 'query,tags\n,x\nfan,x\n' })).toEqual([['queries.csv:2']]);
   await expect(read(fileWith('guide.rst', 'Fans\n====\n'))).rejects.toThrow('.rst files cannot be read');
 });
 
