@@ -1,14 +1,11 @@
 // Keeps a vector space in step with the live documents: few files, and few vectors of texts that are gone.
 import { isDamage, logFailure, sum } from '@tandem/contracts';
 import { decodeSegment, encodeSegment, joinSegments, textsOf, type VectorSegment } from '@tandem/dense';
-import type { Store, VectorSpace } from '@tandem/store';
+import type { NewSegment, Store, StoredSegment, VectorSpace } from '@tandem/store';
 import type { JobContext } from './job-context';
 import { EXACT_ROWS, graphOver } from './neighbour-graph';
 
 type Context = Pick<JobContext, 'store' | 'report' | 'signal'>;
-type Segments = Store['spaces']['segments'];
-type NewSegment = Parameters<Segments['add']>[1];
-type StoredSegment = Parameters<Segments['saveRows']>[0];
 
 /** Segments of fewer rows than this are merged, once this many follow one another. */
 const SMALL = { rows: 256, inARow: 8 };
@@ -77,12 +74,17 @@ async function mergeSmallSegments({ store, signal }: Context, space: VectorSpace
   };
   for (const segment of await store.spaces.segments.list(space.id)) {
     signal.throwIfAborted();
-    if (segment.rows === null) await store.spaces.segments.saveRows(segment, (segment.rows = sum((await read(segment)).counts)));
+    if (segment.rows === null)
+      await store.spaces.segments.saveRows(segment, (segment.rows = sum((await read(segment)).counts)));
     if (segment.rows >= SMALL.rows || rowsOfRun() >= SMALL.rows * SMALL.inARow) await endRun();
     if (segment.rows < SMALL.rows) run.push(segment);
     endRow += segment.rows;
   }
   await endRun();
+}
+
+function isWasteful(dead: number, all: number): boolean {
+  return dead === all || dead >= Math.max(DEAD.rows, DEAD.share * all);
 }
 
 /** A failure is logged and tried again later. It must not keep new documents from being embedded. */
@@ -94,10 +96,12 @@ export async function compactVectors(context: Context, spaceId: number): Promise
     const startMs = performance.now();
     const dead = await spaces.segments.deadTexts(space);
     const pauseMs = Math.max(PAUSE.leastMs, PAUSE.factor * (performance.now() - startMs));
-    const deadRows = sum(dead.values());
-    const isWasteful = deadRows >= Math.min(space.rowCount, Math.max(DEAD.rows, DEAD.share * space.rowCount));
+    // A text that an earlier Tandem embedded counts as one row, however many it has, so texts are counted too.
+    const isDue =
+      dead.size > 0 &&
+      (isWasteful(sum(dead.values()), space.rowCount) || isWasteful(dead.size, await spaces.embeddedCount(spaceId)));
     let isDone = true;
-    if (deadRows && isWasteful) isDone = await rewrite(context, space, dead, seq);
+    if (isDue) isDone = await rewrite(context, space, dead, seq);
     else await mergeSmallSegments(context, space);
     await spaces.markChecked(spaceId, isDone ? seq : space.checkedSeq, pauseMs);
   } catch (error) {

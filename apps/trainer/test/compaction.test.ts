@@ -93,7 +93,10 @@ async function collectionOn(openSearchUrl) {
       await meanwhile();
       if (keys.length) {
         const segment = segmentOf(keys, keys.map(chunksOf));
-        await store.spaces.segments.add(spaceId, { ...segment, artifact: await store.artifacts.put(encodeSegment(segment)) });
+        await store.spaces.segments.add(spaceId, {
+          ...segment,
+          artifact: await store.artifacts.put(encodeSegment(segment)),
+        });
       }
       await store.spaces.markEmbedded(space, reached);
     },
@@ -135,7 +138,8 @@ describe.each(ENGINES)('in %s', (_, openSearchUrl) => {
     const below = (count) => Math.floor(random() * count);
     const someIds = () => [...new Set(Array.from({ length: 1 + below(12) }, () => `d${below(30)}`))];
     // There are few enough texts that dead ones come back.
-    const put = () => collection.put(someIds().map((id) => [id, `${['pump', 'valve', 'pump lamp'][below(3)]} ${below(60)}`]));
+    const put = () =>
+      collection.put(someIds().map((id) => [id, `${['pump', 'valve', 'pump lamp'][below(3)]} ${below(60)}`]));
     const followers = [await collection.open(), await collection.open(), await collection.open()];
     const savedIndexes = [];
     const oneOf = (steps) => steps[below(steps.length)]();
@@ -170,7 +174,12 @@ describe.each(ENGINES)('in %s', (_, openSearchUrl) => {
     await collection.compact();
     for (const follower of followers) await collection.check(follower);
     const { id, rowCount } = await collection.space();
-    const left = [await rowsOf(collection), rowCount, await collection.segments(), await store.spaces.embeddedCount(id)];
+    const left = [
+      await rowsOf(collection),
+      rowCount,
+      await collection.segments(),
+      await store.spaces.embeddedCount(id),
+    ];
     expect(left).toEqual([0, 0, [], 0]);
     if (!openSearchUrl) return;
     const indexes = `${openSearchUrl.split(',')[0]}/tandem-${collection.installation}-*`;
@@ -265,6 +274,15 @@ test('a rewrite that dies changes nothing, a run puts it off, and a few dead vec
   await collection.compact();
   await collection.purge();
   expect([(await collection.space()).generation, await rowsOf(collection)]).toEqual([1, 30]);
+});
+
+test('vectors whose rows an earlier Tandem did not count go with their documents too', async () => {
+  const collection = await collectionOn();
+  await collection.put(numbered(9, 'pump')).then(() => collection.embed());
+  await sql.query('UPDATE "EmbeddedText" SET rows = DEFAULT WHERE "spaceId" = $1', [(await collection.space()).id]);
+  await collection.delete([...collection.texts.keys()]);
+  await collection.compact();
+  expect(await collection.space()).toMatchObject({ rowCount: 0 });
 });
 
 test('a damaged segment is left out, and its texts are embedded again', async () => {
