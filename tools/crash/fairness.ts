@@ -12,7 +12,6 @@ import { HEAVY_REQUESTS, post, type Target, times, word } from './heavy-requests
 
 const MAX_WAIT_MS = 1000;
 const PAUSE_MS = 20;
-const DOCUMENTS = 20_000;
 
 const { values, positionals } = parseArgs({
   options: { model: { type: 'string', default: 'none' }, send: { type: 'string' } },
@@ -25,8 +24,10 @@ async function fill({ api }: Running): Promise<void> {
     await api.collections.create.mutate({ collection, model, language: 'en', fields: ['text'] });
   }
   const textOf = (i: number): string => `common ${times(60, (j) => word(1000 + ((i * 31 + j * j) % 5000))).join(' ')}`;
-  for (let first = 0; first < DOCUMENTS; first += 5000) {
-    const documents = times(5000, (i) => ({ id: `${first + i}`, fields: { text: textOf(first + i) } }));
+  // Embedding takes far longer than indexing.
+  const count = values.model === 'none' ? 20_000 : 1000;
+  for (let first = 0; first < count; first += 1000) {
+    const documents = times(1000, (i) => ({ id: `${first + i}`, fields: { text: textOf(first + i) } }));
     await api.documents.upsert.mutate({ collection: 'many', documents });
   }
   const wide = times(10, (i) => ({

@@ -4,7 +4,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { JsonCensus } from './json-census';
 
 /** A body that is known to be no larger than this can do no harm. */
-const SMALL_BYTES = 16 * 2 ** 10;
+export const SMALL_BODY_BYTES = 16 * 2 ** 10;
 /** About what a value takes in memory once it is parsed, besides its text. */
 const VALUE_BYTES = 32;
 
@@ -20,7 +20,7 @@ export async function readBody(
   payload: Readable,
 ): Promise<Readable> {
   const declared = Number(headers['content-length'] ?? 0);
-  if (declared <= SMALL_BYTES && !headers['transfer-encoding']) return payload;
+  if (declared <= SMALL_BODY_BYTES && !headers['transfer-encoding']) return payload;
   requireRequestSize(declared);
   ticket.hold(declared);
   const [census, chunks] = [new JsonCensus(), [] as Buffer[]];

@@ -12,7 +12,7 @@ import { artifactRoutes } from './artifact-routes';
 import { Catalog } from './catalog';
 import { dashboardRoutes } from './dashboard-routes';
 import { drain } from './drain';
-import { readBody } from './read-body';
+import { readBody, SMALL_BODY_BYTES } from './read-body';
 import { Reranker } from './reranker';
 import { restRoutes } from './rest-routes';
 import { type AppRouter, appRouter, inputsOf } from './routers';
@@ -61,7 +61,8 @@ function createApp(shared: Shared, capacity: Capacity): FastifyInstance {
     };
   };
   const app = fastify({
-    bodyLimit: LIMITS.requestBytes,
+    // Only calls, which need a key, may be larger.
+    bodyLimit: SMALL_BODY_BYTES,
     genReqId: () => randomUUID(),
     routerOptions: { maxParamLength: 5000 },
   });
@@ -86,6 +87,7 @@ function createApp(shared: Shared, capacity: Capacity): FastifyInstance {
     );
     keyed.register(artifactRoutes(contextOf));
     keyed.register(async (calls) => {
+      calls.addHook('onRoute', (route) => void (route.bodyLimit = LIMITS.requestBytes));
       calls.addHook('preParsing', readBody);
       calls.register(restRoutes(contextOf));
       calls.register(fastifyTRPCPlugin, {

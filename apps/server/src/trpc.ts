@@ -49,7 +49,7 @@ export interface Meta {
 }
 
 /** A request with more values than this is long work to parse and check. */
-const MANY_VALUES = 20_000;
+const MANY_VALUES = 50_000;
 
 export const INTERNAL_ERROR = 'Internal error. The server log has the cause.';
 

@@ -94,6 +94,12 @@ describe('a body', () => {
     }
   });
 
+  test('is not parsed for a caller without a key', async () => {
+    const headers = { 'content-type': 'application/json', 'x-tandem-dashboard': '1' };
+    const body = JSON.stringify({ pad: 'x'.repeat(20_000) });
+    expect((await fetch(`${url}/session`, { method: 'DELETE', headers, body })).status).toBe(413);
+  });
+
   test('with very many faults is refused for the first', async () => {
     const filter = { or: times(200, () => ({ field: 'a', in: times(LIMITS.filterValues, () => null) })) };
     await expect(api.search.query({ collection: 'wide', query: 'a', filter })).rejects.toThrow('filter.or[0].in[0]: ');
