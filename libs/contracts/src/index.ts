@@ -24,6 +24,5 @@ export * from './promises';
 export * from './query-key';
 export * from './turns';
 export * from './collection-source';
-export * from './one-at-a-time';
 export * from './import-report';
 export * from './detached';

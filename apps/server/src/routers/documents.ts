@@ -12,7 +12,7 @@ async function write(
   change: Parameters<typeof store.documents.write>[1],
 ): Promise<{ seq: number }> {
   const seq = await store.documents.write((await store.collections.named(name)).id, change);
-  await catalog.synced(name);
+  await catalog.written(name);
   return { seq };
 }
 
