@@ -11,6 +11,8 @@ import { memoryDenseIndex, memoryLexicalIndex } from './indexes';
 
 /** The inverted index is saved again once this share of it would have to be replayed at a restart. */
 const RESAVE_SHARE = 0.2;
+/** A longer document's words are analysed in turns first, since indexing it cannot pause. */
+const LONG_CHARACTERS = 100_000;
 
 /** A collection in this process's memory. */
 export class MemoryReplica implements Replica {
@@ -91,7 +93,11 @@ export class MemoryReplica implements Replica {
   private async applyWrites(seq: number): Promise<void> {
     if (seq <= this.seq) return;
     const applyAll = async (pages: AsyncIterable<Change[]>): Promise<void> => {
-      for await (const changes of pages) await inTurns(changes, (change) => this.apply(change));
+      for await (const changes of pages) {
+        for (const { body, seq } of changes)
+          if (body && body.length > LONG_CHARACTERS && seq > this.savedSeq) await this.index.prepare(documentIn(body));
+        await inTurns(changes, (change) => this.apply(change));
+      }
     };
     const heldBefore = this.seq > 0 || this.size > 0;
     await applyAll(this.source.changesAfter(this.seq));
