@@ -71,7 +71,7 @@ async function inPostgres(databaseUrl: string, installation: string): Promise<Co
   const pool = { ...poolConfig(address, queueSchema), schema: queueSchema, max: 2, migrate: true };
   // The two backends' classes behave alike, and differ only in the type of their connection.
   return {
-    ...connection(withBackend(createPostgresBackend) as never, { connection: pool as never }),
+    ...connection(withBackend(createPostgresBackend) as never, { connection: pool }),
     fail: (cause) => {
       const message = `Could not use the queues in PostgreSQL: ${messageOf(cause)}. Check that it is running, and that its user may create the schema "${queueSchema}".`;
       throw new TandemError('PRECONDITION_FAILED', message, { cause });

@@ -16,14 +16,14 @@ const SOON = { 'retry-after': '0.01' };
 afterEach(() => void vi.unstubAllEnvs());
 
 /** A hub with one model. `fault` sees each request first, and returns something if it has answered. */
-async function hubWith({ id = 'garden/tiny', files = FILES, gated = false, fault = (_request) => undefined } = {}) {
+async function hubWith({ id = 'garden/tiny', files = FILES, gated = false, fault = undefined } = {}) {
   const requests = [];
   const server = await mockServer(({ url, headers }, response) => {
     const { pathname } = new URL(url, server.url);
     const path = pathname === `/api/models/${id}` ? 'listing' : pathname.replace(`/${id}/resolve/abc/`, '');
     const request = { url, path, headers, response, tries: requests.filter((each) => each.path === path).length };
     requests.push(request);
-    if (fault(request)) return;
+    if (fault?.(request)) return;
     const siblings = Object.keys(files).map((rfilename) => ({ rfilename }));
     if (path === 'listing') return void response.end(JSON.stringify({ sha: 'abc', gated, siblings }));
     if (!files[path]) return void response.writeHead(401).end();
