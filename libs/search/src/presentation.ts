@@ -9,7 +9,7 @@ import type {
   SideExplanation,
   Span,
 } from '@tandem/contracts';
-import { detached, embeddedText, fieldText, idsOf, pause } from '@tandem/contracts';
+import { detached, documentCharacters, embeddedText, fieldText, idsOf, pause } from '@tandem/contracts';
 import type { Blend } from '@tandem/fusion';
 import { softmax } from '@tandem/qdap/serving';
 import type { DenseFeatures } from './indexes';
@@ -21,6 +21,7 @@ const DEFAULT_FACET_SIZE = 20;
 const EXPLAINED_AT_ONCE = 20;
 /** What a hit's score and punctuation take in JSON. */
 const BARE_HIT_CHARACTERS = 40;
+const ESTIMATED_CHARACTERS = 32_000;
 /** After a hit of this size, other requests get a turn. */
 const LARGE_HIT_CHARACTERS = 50_000;
 
@@ -38,6 +39,7 @@ function merged(spans: readonly Span[]): Span[] {
 /** Makes one query's result: a page of hits with their documents, passages, highlights and explanations, and the facets. */
 export class Presentation {
   private readonly text: string;
+  private estimated = 0;
 
   constructor(
     private readonly retrieval: Retrieval,
@@ -76,13 +78,23 @@ export class Presentation {
       if (content) Object.assign(hit, !passagesOnly && document, { passage: await this.passage(document) });
       if (highlight) hit.highlights = await this.highlights(document);
       if (explain) hit.explanation = explanations[i % EXPLAINED_AT_ONCE];
-      const isBare = !content && !highlight && !explain;
-      const characters = isBare ? hit.id.length + BARE_HIT_CHARACTERS : JSON.stringify(hit).length;
+      const characters = this.charactersOf(hit);
       onOutput?.(characters);
       if (characters > LARGE_HIT_CHARACTERS) await pause();
       return hit;
     });
     return hits.filter((hit) => hit !== undefined);
+  }
+
+  /** A hit's size as JSON. Measuring it costs as much as sending it, so a usual page of one query is only estimated. */
+  private charactersOf(hit: Hit): number {
+    const { id, passage, fields = {}, attributes, highlights, explanation } = hit;
+    if (highlights || explanation) return JSON.stringify(hit).length;
+    const bare = id.length + BARE_HIT_CHARACTERS;
+    if (passage === undefined) return bare;
+    const estimate = bare + passage.length + documentCharacters({ fields, attributes });
+    const isUsual = this.retrieval.texts.length === 1 && (this.estimated += estimate) <= ESTIMATED_CHARACTERS;
+    return isUsual ? estimate : JSON.stringify(hit).length;
   }
 
   private async passage(document: Document): Promise<string> {

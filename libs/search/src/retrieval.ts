@@ -8,6 +8,7 @@ import {
   type RankingOptions,
   type ReleaseSpec,
   type Scored,
+  sum,
   TandemError,
 } from '@tandem/contracts';
 import type { CrossEncoder, Encoder, FieldMixer } from '@tandem/dense';
@@ -154,11 +155,10 @@ export class Retrieval {
     const results: T[] = [];
     for (let size = DOCUMENT_GROUP.least; results.length < ids.length;) {
       if (results.length) await pause();
-      let characters = 0;
-      for (const document of await this.parts.documents(ids.slice(results.length, results.length + size))) {
-        characters += document ? documentCharacters(document) : 0;
-        results.push(await read(document, results.length));
-      }
+      const documents = await this.parts.documents(ids.slice(results.length, results.length + size));
+      for (const document of documents) results.push(await read(document, results.length));
+      if (results.length === ids.length) break;
+      const characters = sum(documents.map((document) => (document ? documentCharacters(document) : 0)));
       size = characters < DOCUMENT_GROUP.characters ? Math.min(2 * size, DOCUMENT_GROUP.most) : DOCUMENT_GROUP.least;
     }
     return results;
