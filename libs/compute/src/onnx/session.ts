@@ -4,14 +4,14 @@ import type * as ort from 'onnxruntime-node';
 
 let loaded: typeof ort | undefined;
 
-/** Loads ONNX Runtime at its first use, so that collections without a model work where it has no binary. */
+/** Loads ONNX Runtime at its first use, so that keyword search works where it has no binary. */
 export function onnxRuntime(): typeof ort {
   try {
     return (loaded ??= createRequire(import.meta.url)('onnxruntime-node') as typeof ort);
   } catch (cause) {
     const message =
-      `ONNX Runtime, which runs models, did not load on ${process.platform} ${process.arch} (${messageOf(cause).split('\n')[0]}). ` +
-      'Models need Linux with glibc on x64 or arm64, or macOS on Apple silicon. Use a container, or import with --model none.';
+      `ONNX Runtime, which runs and trains models, did not load on ${process.platform} ${process.arch} (${messageOf(cause).split('\n')[0]}). ` +
+      'Models need Linux with glibc on x64 or arm64, or macOS on Apple silicon. Elsewhere use a container, or only search by keyword, after an import with --model none.';
     throw new TandemError('PRECONDITION_FAILED', message, { cause });
   }
 }
