@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { type Random, seededRandom, shuffled } from '@tandem/compute';
 import { AGGREGATIONS, type Batch, sampleOf } from '@tandem/contracts';
 import { compareNegatives } from './negatives';
+import { newDocuments } from './new-documents';
 import { printRow } from './measure';
 import { scratch } from './peer';
 import { derived, evaluated, ndcg, ndcgOfRun, tandem } from './quality-kit';
@@ -148,6 +149,7 @@ async function negatives(): Promise<void> {
 
 const TABLES = {
   tuning,
+  newDocuments,
   labelFree,
   negatives,
   shuffledLabels,

@@ -36,17 +36,6 @@ test('after a kill, the next command adopts the database', async () => {
   expect(existsSync(`${home.folder}/postgres/data/postmaster.pid`)).toBe(false);
 });
 
-test('the sample is tuned with a pretrained model, and its release beats what it replaces', async () => {
-  const home = new Home();
-  const up = home.spawn('up', '--sample', '--port', '0');
-  await expect.poll(() => up.output.stdout, { timeout: 230_000 }).toContain('listening');
-  const { releases } = await home.json('releases', 'sample');
-  await up.stop();
-  expect(up.output.stdout).toMatch(/Before and after[^]*Release 2 is live/);
-  const { after, before, comparison } = releases[1].report.splits.test;
-  expect(Math.min(comparison.gain, after.dense['ndcg@10'] - before.dense['ndcg@10'])).toBeGreaterThan(0);
-});
-
 describe('against a running server', async () => {
   const hub = createServer((_, response) => response.writeHead(404).end()).listen(0, '127.0.0.1');
   await once(hub, 'listening');

@@ -31,6 +31,8 @@ interface Range {
 
 /** What a run's steps hand on. It travels as job results, so anything large is an artifact's key. */
 export interface RunState {
+  /** The release that was live when the run began. The run starts from it, unless it is damaged. */
+  liveRelease: number;
   baseRelease: number;
   base: ReleaseSpec;
   budgetMinutes: number;

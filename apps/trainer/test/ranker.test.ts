@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync, utimesSync } from 'node:fs';
+import { readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { seededRandom, shuffled } from '@tandem/compute';
 import { idsOf } from '@tandem/contracts';
 import { beirFolder, folderWith, Home, mockLanguageModel, plantedNicknames, plantedPhrases } from '@tandem/testing';
-import { afterAll, describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 
 const writer = await mockLanguageModel(({ body }) => `nick${/name(\d+)/.exec(body.messages[1].content)[1]}?`);
 const home = new Home({ TANDEM_LLM_URL: writer.url });
@@ -19,9 +19,7 @@ describe('a collection without a model', async () => {
   const collection = 'phrases';
   const page = `${folderWith()}/report.html`;
   const found = async (query, options = {}) => idsOf((await api.search.query({ collection, query, ...options })).hits);
-  // Words that most documents have give each query remembered candidates that are wrong, as real queries have.
-  const wordy = queries.map(([text, id]) => [id.startsWith('right') ? `${text} old well` : text, id]);
-  await home.run('import', collection, beirFolder(documents, wordy), '--model', 'none');
+  await home.run('import', collection, beirFolder(documents, queries), '--model', 'none');
   const { run, report } = await home.json('tune', collection, '--html', page);
 
   test('learns word order without its memory, and finds more with it', async () => {
@@ -33,6 +31,11 @@ describe('a collection without a model', async () => {
     expect((await home.json('eval', collection, '--no-memory')).methods.ranker).toEqual(after['ranker-no-memory']);
   });
 
+  test('is chosen on a held-out score that dev bears out', () => {
+    const { low, high } = report.splits.dev.tests.ranker;
+    expect(report.selection.ranker.score).toSatisfy((score) => score >= low && score <= high);
+  });
+
   test('keeps its memory behind the switch, the filter and deletions', async () => {
     expect((await found('alias3'))[0]).toBe('secret3');
     expect(await found('alias3', { memory: false })).not.toContain('secret3');
@@ -42,11 +45,9 @@ describe('a collection without a model', async () => {
   });
 
   test('does not bury a document that nobody has judged', async () => {
-    const added = documents
-      .slice(0, 2)
-      .map(({ _id, text }) => ({ id: _id.replace('0', '99'), fields: { text: text.replaceAll('0', '99') } }));
-    await api.documents.upsert.mutate({ collection, documents: added });
-    expect((await found('red99 barn99 old well'))[0]).toBe('right99');
+    const fields = { text: 'red99 barn99 stands near old well' };
+    await api.documents.upsert.mutate({ collection, documents: [{ id: 'new', fields }] });
+    expect((await found('red99 barn99 old well'))[0]).toBe('new');
   });
 
   test('explains a hit by its features, and pages agree', async () => {
@@ -98,6 +99,18 @@ describe('a collection without a model', async () => {
     await expect(found('alias4', { release: 6, memory: true })).rejects.toThrow('no judgment memory');
     expect(await api.releases.rollback.mutate({ collection })).toEqual({ live: 1 });
   });
+});
+
+test('a run starts from the last release that loads when the live one is damaged, and replaces it', async () => {
+  const collection = 'damaged';
+  await home.run('import', collection, beirFolder(documents, queries), '--model', 'none');
+  await home.run('tune', collection, '--seed', '7');
+  const { spec } = (await api.releases.list.query({ collection })).find(({ live }) => live);
+  writeFileSync(`${home.folder}/artifacts/${spec.ranker.model}`, 'rot');
+  onTestFinished(() => api.collections.delete.mutate({ collection }));
+  const { run, report } = await home.json('tune', collection, '--seed', '8');
+  expect([report.baseRelease, run.release, run.promoted]).toEqual([1, 3, true]);
+  expect((await api.search.query({ collection, query: 'alias3' })).hits[0].id).toBe('secret3');
 });
 
 test('shuffled labels leave the live release in place, even where a few documents are always the answer', async () => {

@@ -9,13 +9,18 @@ const ENOUGH_HELD_OUT = 400;
 /** Each query's nDCG@10 under a fit that did not see it. Null where it was not held out. */
 export type HeldOutScores = (number | null)[];
 
-/** The folds to hold out in turn: all of them, unless the queries are many. Copies of a query stay together. */
-export function foldsOf<T extends Query>(queries: readonly T[]): { fitted: T[]; held: T[] }[] {
+/** Each fold with the rest of the queries. Copies of a query stay together. */
+export function allFoldsOf<T extends Query>(queries: readonly T[]): { fitted: T[]; held: T[] }[] {
   const lots = queries.map((query) => parseInt(seenKey(query).slice(-4), 16) % FOLDS);
-  const folds = Array.from({ length: FOLDS }, (_, fold) => ({
+  return Array.from({ length: FOLDS }, (_, fold) => ({
     fitted: queries.filter((_, i) => lots[i] !== fold),
     held: queries.filter((_, i) => lots[i] === fold),
   })).filter(({ fitted, held }) => fitted.length && held.length);
+}
+
+/** The folds to score on: all of them, unless the queries are so many that the first is enough. */
+export function foldsOf<T extends Query>(queries: readonly T[]): { fitted: T[]; held: T[] }[] {
+  const folds = allFoldsOf(queries);
   return folds[0]?.held.length >= ENOUGH_HELD_OUT ? folds.slice(0, 1) : folds;
 }
 

@@ -10,3 +10,5 @@ export * from './ranker/word-recall';
 export * from './ranker/network';
 export * from './ranker/ranker';
 export * from './ranker/side-features';
+export * from './ranker/recollection';
+export * from './ranker/memory-terms';

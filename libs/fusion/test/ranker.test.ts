@@ -1,7 +1,11 @@
+import { binaryFormat, queryKey } from '@tandem/contracts';
 import {
   addNetworks,
+  decodeRanker,
+  encodeRanker,
   JudgmentMemory,
-  MEMORY_FEATURES,
+  MEMORY_TERMS,
+  rankerScores,
   scoreRow,
   wordFeatureNames,
   wordFeatures,
@@ -36,40 +40,95 @@ test('pairs, coverage and the best clause equal a naive reading of the text', ()
   );
 });
 
-test('a memory that forgets a query says just what one says that never had it, before and after it is stored', () => {
-  const letters = fc.uniqueArray(fc.constantFrom(...'abcdef'), { minLength: 1 });
-  const query = fc.record({
-    terms: letters,
-    grades: fc.uniqueArray(fc.tuple(fc.constantFrom(...'xyz'), fc.nat(2)), { selector: ([id]) => id }),
-  });
+const remembering = (text, grades, vector = new Float32Array()) => ({
+  key: queryKey(text),
+  terms: text.split(' '),
+  vector,
+  grades,
+});
+const floats = (length) => fc.float32Array({ minLength: length, maxLength: length, min: -2, max: 2, noNaN: true });
+const network = (width) =>
+  fc.record({ linear: floats(width), hidden: floats(4 * width), bias: floats(4), output: floats(4) });
+const judgedQueries = fc.uniqueArray(
+  fc
+    .tuple(
+      fc.uniqueArray(fc.constantFrom(...'abcdef'), { minLength: 1 }),
+      fc.uniqueArray(fc.tuple(fc.constantFrom(...'xyz'), fc.nat(2)), { selector: ([id]) => id }),
+      fc.integer({ min: 0, max: 15 }),
+    )
+    .map(([words, grades, angle]) =>
+      remembering(words.join(' '), grades, Float32Array.of(Math.cos(angle), Math.sin(angle))),
+    ),
+  { minLength: 1, selector: ({ key }) => key },
+);
+const START = MEMORY_TERMS.map(({ start }) => start);
+
+test('what the memory says of a query that is left out does not depend on its grades, before or after it is stored', () => {
   fc.assert(
-    fc.property(fc.array(query, { minLength: 1 }), (all) => {
-      const remembered = all.map(({ terms, grades }, i) => ({
-        key: `${i}`,
-        words: wordsOf(terms),
-        vector: Float32Array.of(i / 10, 0.5),
-        grades,
-      }));
-      const says = (memory, forget) => {
-        const recollection = memory.recall(remembered[0].words, ['x'], forget);
-        return [
-          recollection.nominees(new Set('x')),
-          ...[...'xyz'].map((id) => recollection.features(id, remembered[0].vector)),
-        ];
+    fc.property(judgedQueries, ([own, ...others]) => {
+      const says = (memory) => {
+        const recollection = memory.recall(own, ['x'], { leaveOut: true });
+        return [recollection.nominees(new Set('x')), ...[...'xyz'].map((id) => recollection.evidence(id, own.vector))];
       };
-      const stored = JudgmentMemory.decode(new JudgmentMemory(remembered).encode());
-      expect(says(stored, { key: '0' })).toEqual(says(new JudgmentMemory(remembered.slice(1))));
+      const stored = JudgmentMemory.decode(new JudgmentMemory([own, ...others]).encode());
+      expect(says(stored)).toEqual(says(new JudgmentMemory([{ ...own, grades: [] }, ...others])));
     }),
   );
 });
 
-test('a memory that does not forget finds its own judgments', () => {
+test('the memory moves no document that nobody judged, nor one that only unlike queries judged', () => {
+  const unlike = ['p', 'q', 'r'].map((word) => remembering(word, [['popular', 1]]));
+  fc.assert(
+    fc.property(
+      judgedQueries,
+      network(3),
+      fc.array(floats(3), { minLength: 3, maxLength: 3 }),
+      (all, network, rows) => {
+        const recollection = new JudgmentMemory([...all, ...unlike]).recall(all[0], ['x', 'new', 'popular']);
+        const evidence = ['x', 'new', 'popular'].map((id) => recollection.evidence(id));
+        const scores = (known) => rankerScores({ network, memoryWeights: START }, rows, known).slice(1);
+        expect(scores(evidence)).toEqual(scores([]).map((score) => expect.closeTo(score, 9)));
+      },
+    ),
+  );
+});
+
+test('the memory knows a query again however it is typed, and tells C++ from C#', () => {
+  const asked = (text) => ({ key: queryKey(text), terms: ['c', 'tutorial'] });
   const memory = new JudgmentMemory([
-    { key: 'k', words: wordsOf('ab'), vector: new Float32Array(), grades: [['x', 1]] },
+    {
+      ...remembering('', [
+        ['x', 2],
+        ['y', 0],
+      ]),
+      ...asked('C++ tutorial'),
+    },
   ]);
-  const nearest = (forget) =>
-    memory.recall(wordsOf('ab'), [], forget).features('x')[MEMORY_FEATURES.indexOf('memory: nearest query')];
-  expect([nearest(), nearest({ key: 'k' }), nearest({ documents: ['x'] })]).toEqual([expect.closeTo(1, 6), 0, 0]);
+  const own = (text, options) => [...'xy'].map((id) => memory.recall(asked(text), [], options).evidence(id).ownGrade);
+  expect([own(' c++  Tutorial?'), own('C# tutorial'), own('C++ tutorial', { leaveOut: true })]).toEqual([
+    [1, -1],
+    [0, 0],
+    [0, 0],
+  ]);
+});
+
+test('a stored ranker is refused where its features have moved, and its memory weights go by name', () => {
+  const ranker = {
+    alpha: 0.5,
+    wordRecall: WordRecall.of([]),
+    network: fc.sample(network(2), 1)[0],
+    memoryWeights: START,
+  };
+  const bytes = encodeRanker(ranker, ['first', 'second']);
+  expect(decodeRanker(bytes, ['first', 'second'])).toMatchObject({ network: ranker.network, memoryWeights: START });
+  for (const features of [['second', 'first'], ['first'], ['first', 'second', 'third']])
+    expect(() => decodeRanker(bytes, features)).toThrow('reads other features');
+
+  const format = binaryFormat('ranker', 2);
+  const withWeights = (memoryWeights) =>
+    decodeRanker(format.encode({ ...format.decode(bytes), memoryWeights }), ['first', 'second']);
+  expect(withWeights({ [MEMORY_TERMS[1].name]: 7 }).memoryWeights).toEqual(START.map((_, t) => (t === 1 ? 7 : 0)));
+  expect(() => withWeights({ 'memory: unheard of': 1 })).toThrow('reads other features');
 });
 
 test('a word that answers never have loses its weight, but not by its own query alone', () => {
@@ -98,9 +157,6 @@ const naiveScore = ({ linear, hidden, bias, output }, row) => {
 };
 
 test('two networks added score as the two do apart, read naively', () => {
-  const floats = (length) => fc.float32Array({ minLength: length, maxLength: length, min: -2, max: 2, noNaN: true });
-  const network = (width) =>
-    fc.record({ linear: floats(width), hidden: floats(4 * width), bias: floats(4), output: floats(4) });
   fc.assert(
     fc.property(network(3), network(5), floats(5), (first, second, row) => {
       expect(scoreRow(addNetworks(first, 0.6, second), row)).toBeCloseTo(

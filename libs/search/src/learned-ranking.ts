@@ -1,30 +1,46 @@
-import { followedBy, TandemError } from '@tandem/contracts';
-import { featureEffects, scoreRow } from '@tandem/fusion';
+import { followedBy, pause, TandemError } from '@tandem/contracts';
+import { featureEffects, MEMORY_TERMS, memoryRows, type Ranker, rankerScores, scoreRow } from '@tandem/fusion';
 import type { Fusion } from './methods';
-import { featureNames, rankerInput } from './ranker-inputs';
+import { featureNames, type RankerInput, rankerInput } from './ranker-inputs';
 import type { Retrieval } from './retrieval';
 
 const EXPLAINED_FEATURES = 6;
+
+/** The features and memory terms that do most to one candidate's score. */
+function greatestEffects(
+  { network, memoryWeights }: Ranker,
+  names: string[],
+  { rows, evidence }: RankerInput,
+  candidate: number,
+): Record<string, number> {
+  const terms =
+    memoryRows(
+      rows.map((row) => scoreRow(network, row)),
+      evidence,
+    )[candidate] ?? [];
+  const all = [
+    ...featureEffects(network, rows, candidate).map((effect, f) => [names[f], effect] as const),
+    ...terms.map((value, t) => [MEMORY_TERMS[t].name, memoryWeights[t] * value] as const),
+  ];
+  return Object.fromEntries(all.sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, EXPLAINED_FEATURES));
+}
 
 /** The `ranker` method. The two sides stay in the blend, with no weight, for explanations to show. */
 export async function learnedRanking(retrieval: Retrieval, useMemory = retrieval.options.memory): Promise<Fusion[]> {
   const ranker = retrieval.parts.ranker!;
   if (useMemory && !ranker.memory) throw new TandemError('PRECONDITION_FAILED', 'This release has no judgment memory.');
   const memory = useMemory === false ? undefined : ranker.memory;
-  const network = memory ? ranker.networks.withMemory! : ranker.networks.plain;
   const fusions: Fusion[] = [];
   for (const position of retrieval.texts.keys()) {
-    const { ids, rows, mix, rest, candidates } = await rankerInput(retrieval, position, { ...ranker, memory });
+    if (position > 0) await pause();
+    const input = await rankerInput(retrieval, position, { ...ranker, memory });
+    const { ids, rows, evidence, mix, rest, candidates } = input;
     const list = followedBy(
-      ids.map((id, i) => ({ id, score: scoreRow(network, rows[i]) })),
+      rankerScores(ranker, rows, evidence).map((score, i) => ({ id: ids[i], score })),
       rest,
     );
-    const effects = (id: string): Record<string, number> => {
-      if (!ids.includes(id)) return {};
-      const names = featureNames(retrieval.spec, memory !== undefined).all;
-      const all = featureEffects(network, rows, ids.indexOf(id)).map((effect, f) => [names[f], effect] as const);
-      return Object.fromEntries(all.sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, EXPLAINED_FEATURES));
-    };
+    const effects = (id: string): Record<string, number> =>
+      ids.includes(id) ? greatestEffects(ranker, featureNames(retrieval.spec).all, input, ids.indexOf(id)) : {};
     fusions.push({
       blend: {
         lexical: { ...mix.lexical!, weight: 0 },

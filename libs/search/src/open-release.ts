@@ -1,4 +1,4 @@
-import { type Artifacts, type EncoderSpec, once, type ReleaseSpec, TandemError } from '@tandem/contracts';
+import { type Artifacts, type EncoderSpec, once, type ReleaseSpec } from '@tandem/contracts';
 import { decodeMixer, type Encoder } from '@tandem/dense';
 import { decodeRanker, JudgmentMemory, type Ranker } from '@tandem/fusion';
 import { decodePredictor } from '@tandem/qdap/serving';
@@ -16,9 +16,7 @@ export interface OpenRelease {
 async function loadRanker(artifacts: Artifacts, spec: ReleaseSpec): Promise<Ranker> {
   const { model, memory } = spec.ranker!;
   const remembered = memory ? JudgmentMemory.decode(await artifacts.get(memory)) : undefined;
-  const ranker = decodeRanker(await artifacts.get(model), remembered);
-  if (ranker.networks.plain.linear.length === featureNames(spec, false).all.length) return ranker;
-  throw new TandemError('PRECONDITION_FAILED', "The release's ranker reads other features than this Tandem makes.");
+  return decodeRanker(await artifacts.get(model), featureNames(spec).all, remembered);
 }
 
 /** Loads a release's models and vectors. Its searcher follows the replica until it is closed. */

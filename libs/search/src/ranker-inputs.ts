@@ -1,17 +1,24 @@
-import { fieldNames, idsOf, mean, queryKey, type ReleaseSpec, type Scored, sum } from '@tandem/contracts';
-import type { Blend, Candidates, FeatureSources, Recalls, Recollection } from '@tandem/fusion';
-import { convex, DENSE_MEMORY_FEATURES, MEMORY_FEATURES, rankBlend } from '@tandem/fusion';
+import { fieldNames, idsOf, type Matches, mean, queryKey, type ReleaseSpec, type Scored, sum } from '@tandem/contracts';
+import type { Blend, Candidates, Evidence, FeatureSources, Recalls, Recollection, Remembered } from '@tandem/fusion';
+import { convex, rankBlend } from '@tandem/fusion';
 import { sideFeatureNames, sideFeatures, wordFeatureNames, wordFeatures } from '@tandem/fusion';
+import { contentTerms, Language } from '@tandem/sparse';
 import { compileFilter } from './filter';
 import type { Retrieval } from './retrieval';
 
 /** How many of the best mixed candidates the ranker scores. */
 const DEPTH = 40;
+const REMEMBERED_WORDS = 64;
 
 /** One query as the learned ranker reads it. */
 export interface RankerInput {
+  /** The best of the mix, and then those that the memory put forward. */
   ids: string[];
+  /** How many are from the mix. */
+  retrieved: number;
   rows: Float32Array[];
+  /** What the memory says about each. Empty without one. */
+  evidence: Evidence[];
   /** The mix that picked the candidates, and what it ranks after them. */
   mix: Blend;
   rest: Scored[];
@@ -19,35 +26,41 @@ export interface RankerInput {
   candidates: Candidates;
 }
 
-/** What a training query's features are made without. */
-export interface Unlearned {
-  /** What the query itself added to the `WordRecall`. */
-  recalls?: Recalls;
-  /** Documents to treat as if nobody had judged them. */
-  documents?: readonly string[];
+export interface FeatureNames {
+  lexical: string[];
+  all: string[];
+  /** The feature that orders the candidates as they were retrieved. */
+  retrieval: string;
 }
 
 /**
- * The features that need no encoder come first: every judged query can teach those, even one the encoder trained on.
- * Stored rankers depend on each feature's place and meaning, so changing one takes a new version of their format.
+ * The network's features. Those that need no encoder come first: every judged query can teach those, even one that the
+ * encoder trained on. A stored ranker lists the names that it was fitted with, so a new meaning takes a new name.
  */
-export function featureNames(spec: ReleaseSpec, withMemory: boolean): { lexical: string[]; all: string[] } {
+export function featureNames(spec: ReleaseSpec): FeatureNames {
   const fields = fieldNames(spec);
-  const lexical = [
-    ...wordFeatureNames(fields),
-    ...sideFeatureNames('bm25'),
-    'query length',
-    ...(withMemory ? MEMORY_FEATURES : []),
-  ];
+  const lexical = [...wordFeatureNames(fields), ...sideFeatureNames('bm25'), 'query length'];
   const dense = [
-    ...(withMemory ? DENSE_MEMORY_FEATURES : []),
     ...sideFeatureNames('dense'),
     'mixed score',
     'dense: first chunk',
     'dense: mean chunk',
     ...(spec.encoder?.fieldVectors ? fields.map((field) => `dense: ${field}`) : []),
   ];
-  return { lexical, all: spec.encoder ? [...lexical, ...dense] : lexical };
+  return spec.encoder
+    ? { lexical, all: [...lexical, ...dense], retrieval: 'mixed score' }
+    : { lexical, all: lexical, retrieval: 'bm25: score against the best' };
+}
+
+/** A query as the memory compares it: by its words as typed, and as they were matched or corrected in the index. */
+export function asRemembered(
+  { lexical: { language } }: ReleaseSpec,
+  text: string,
+  matched: Matches['words'],
+): Pick<Remembered, 'key' | 'terms'> {
+  const typed = contentTerms(text, language).map((key) => key.slice(Language.of(language).prefix.length));
+  const terms = [...new Set([...matched.map(({ term }) => term), ...typed])];
+  return { key: queryKey(text), terms: terms.slice(0, REMEMBERED_WORDS) };
 }
 
 /** The memory may name documents that have since been deleted, or that the filter turns away. */
@@ -94,43 +107,42 @@ function joined(candidates: number[][][]): Float32Array[] {
   });
 }
 
-/** The candidates and features of one query of a batch.  */
+/** The candidates and features of one query of a batch. A training query gives what it added to the `WordRecall`. */
 export async function rankerInput(
   retrieval: Retrieval,
   position: number,
   { alpha, wordRecall, memory }: FeatureSources,
-  own: Unlearned = {},
+  ownRecalls?: Recalls,
 ): Promise<RankerInput> {
   const { parts, lexicalOptions, options } = retrieval;
   const text = retrieval.texts[position];
   const vector = parts.dense && (await retrieval.vectors())[position];
-  const retrieved = (await retrieval.candidates())[position];
-  const mix = convex(retrieved, alpha);
+  const mix = convex((await retrieval.candidates())[position], alpha);
   const mixed = rankBlend(mix);
   const leaders = idsOf(mixed.slice(0, DEPTH));
 
   const { words } = await parts.lexical.matches(text, [], lexicalOptions);
-  const recollection = memory?.recall(words, leaders, {
-    key: options.isJudged ? queryKey(text) : undefined,
-    documents: own.documents,
+  const recollection = memory?.recall(asRemembered(retrieval.spec, text, words), leaders, {
+    leaveOut: options.isJudged,
   });
   const nominees = recollection ? await nomineesOf(retrieval, recollection, leaders) : [];
   const ids = [...leaders, ...nominees];
   const candidates = await retrieval.widened(position, nominees);
 
-  const recalls = words.map(({ term }) => wordRecall.recall(term, own.recalls));
+  const recalls = words.map(({ term }) => wordRecall.recall(term, ownRecalls));
   const wordRows = wordFeatures(await parts.lexical.matches(text, ids, lexicalOptions), recalls);
   const lexicalRows = sideFeatures('lexical', candidates.lexical.top, candidates.lexical.union, ids);
   const meaningRows = vector && (await denseRows(retrieval, vector, candidates, mixed, ids));
   const length = [Math.log1p(words.length)];
-  const rows = joined(
-    ids.map((id, i) => [
-      wordRows[i],
-      lexicalRows[i],
-      length,
-      recollection?.features(id, vector) ?? [],
-      meaningRows?.[i] ?? [],
-    ]),
-  );
-  return { ids, rows, mix, candidates, rest: mixed.slice(DEPTH).filter(({ id }) => !nominees.includes(id)) };
+  const rows = joined(ids.map((_, i) => [wordRows[i], lexicalRows[i], length, meaningRows?.[i] ?? []]));
+  const evidence = recollection ? ids.map((id) => recollection.evidence(id, vector)) : [];
+  return {
+    ids,
+    retrieved: leaders.length,
+    rows,
+    evidence,
+    mix,
+    candidates,
+    rest: mixed.slice(DEPTH).filter(({ id }) => !nominees.includes(id)),
+  };
 }

@@ -8,5 +8,7 @@ export * from './fit-field-mixer';
 export * from './fit-field-weights';
 export * from './schedule';
 export * from './corpus-queries';
-export * from './fit-ranker';
+export * from './ranker/fit-network';
+export * from './ranker/fit-weights';
+export { ListwiseFitter } from './ranker/listwise';
 export * from './encoder/device-runner';

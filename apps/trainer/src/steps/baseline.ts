@@ -1,18 +1,51 @@
 import { hash } from 'node:crypto';
-import { type DataVersion, learnedQueries } from '@tandem/contracts';
+import { type DataVersion, isDamage, learnedQueries, type ReleaseSpec } from '@tandem/contracts';
 import { tuningRoles } from '@tandem/evaluation';
+import type { Collection } from '@tandem/store';
 import { planRun } from '../estimate';
 import type { RunContext, RunState } from '../run-context';
 import { syntheticQueries } from '../synthetic-queries';
 
-/** Fixes what the run starts from: the live release, the queries and their roles, the device and the budget. */
+/** A release, less its QDAP-L if that is damaged, with the queries that it learned from. Throws if it cannot serve. */
+async function loaded(run: RunContext, number: number): Promise<{ spec: ReleaseSpec; learned: Set<string> }> {
+  const spec = await run.store.releases.spec(run.record.collectionId, number);
+  const { qdapL } = (await run.release(spec)).searcher.parts;
+  const isWhole = await qdapL?.encoder().then(
+    () => true,
+    (error: unknown) => (isDamage(error) ? false : Promise.reject(error as Error)),
+  );
+  return {
+    spec: isWhole ? spec : { ...spec, qdapL: undefined },
+    learned: await learnedQueries(run.store.artifacts, spec),
+  };
+}
+
+/** The live release or, if its files are damaged, the last one before it that still loads. */
+async function startingRelease(
+  run: RunContext,
+  { live, history }: Collection,
+): Promise<Awaited<ReturnType<typeof loaded>> & { number: number }> {
+  const damage: unknown[] = [];
+  for (const number of new Set([live, ...history.toReversed(), 1])) {
+    try {
+      return { number, ...(await loaded(run, number)) };
+    } catch (error) {
+      if (!isDamage(error)) throw error;
+      damage.push(error);
+    }
+  }
+  throw damage[0];
+}
+
+/** Fixes what the run starts from: the release, the queries and their roles, the device and the budget. */
 export async function baseline(run: RunContext): Promise<Partial<RunState>> {
-  const { artifacts, collections, judgments, releases } = run.store;
-  const { id, name, live, seq } = await collections.get(run.record.collectionId);
-  const base = (run.state.base = await releases.spec(id, live));
-  const judged = await judgments.judged(id);
+  const collection = await run.store.collections.get(run.record.collectionId);
+  const { id, name, live, seq } = collection;
+  const { number: baseRelease, spec: base, learned } = await startingRelease(run, collection);
+  run.state.base = base;
+  const judged = await run.store.judgments.judged(id);
   const options = { ...run.settings, hasEncoder: base.encoder !== null };
-  const real = tuningRoles(name, judged, await learnedQueries(artifacts, base), options);
+  const real = tuningRoles(name, judged, learned, options);
   const { source: synthetic, ...made } = real.encoder.length ? { source: undefined } : await syntheticQueries(run);
   const roles = { ...real, ...made };
   const data: DataVersion = {
@@ -29,11 +62,20 @@ export async function baseline(run: RunContext): Promise<Partial<RunState>> {
     },
     synthetic,
   };
-  const device = (await run.device(run.settings.device)).name;
+  const device = (await run.device(base.encoder ? run.settings.device : 'cpu')).name;
 
   await run.awaitVectors(base.encoder);
   const { budgetMinutes, estimateMs, documentMs } = await planRun(run, roles);
   await run.note({ device, budgetMinutes, data, endsAtMs: Date.now() + estimateMs });
   await run.job.report({ step: 'baseline', fraction: 1, detail: `device ${device}` }, estimateMs);
-  return { baseRelease: live, base, device, budgetMinutes, documentMs, data, roles: await run.saveRoles(roles) };
+  return {
+    liveRelease: live,
+    baseRelease,
+    base,
+    device,
+    budgetMinutes,
+    documentMs,
+    data,
+    roles: await run.saveRoles(roles),
+  };
 }

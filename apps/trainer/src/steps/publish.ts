@@ -1,14 +1,14 @@
-import type { Report, RunSettings } from '@tandem/contracts';
+import type { RunSettings } from '@tandem/contracts';
 import type { RunContext, RunState } from '../run-context';
 
 function decide(
-  { baseRelease, gate }: Report,
+  { liveRelease, report: { baseRelease, gate } }: RunState,
   { promote }: RunSettings,
   live: number,
 ): { promoted: boolean; message: string } {
   if (promote !== 'auto')
     return { promoted: promote === 'always', message: `the run was started with --promote ${promote}` };
-  if (live !== baseRelease) {
+  if (live !== liveRelease) {
     return {
       promoted: false,
       message: `release ${live} went live during the run, which was compared with release ${baseRelease}`,
@@ -24,7 +24,7 @@ export async function publish(run: RunContext): Promise<Partial<RunState>> {
   await run.store.runs.publish(run.record, {
     spec: candidate,
     report,
-    decide: (live) => decide(report, run.settings, live),
+    decide: (live) => decide(run.state, run.settings, live),
   });
   await run.store.collectArtifacts();
   return {};

@@ -45,6 +45,15 @@ export function addNetworks(first: Network, share: number, second: Network): Net
   };
 }
 
+/** The network that scores `scale * network + weight * feature`. */
+export function withFeatureAdded(network: Network, scale: number, feature: number, weight: number): Network {
+  return {
+    ...network,
+    linear: network.linear.map((own, f) => scale * own + (f === feature ? weight : 0)),
+    output: network.output.map((own) => scale * own),
+  };
+}
+
 /** For each feature, how much of one candidate's score would go if it had the candidates' mean value. */
 export function featureEffects(network: Network, rows: readonly Float32Array[], candidate: number): number[] {
   const row = rows[candidate];

@@ -1,0 +1,96 @@
+import { byRank, idsOf, type JudgedQuery } from '@tandem/contracts';
+import { allFoldsOf, foldsOf, type HeldOutScores, ndcgAt10 } from '@tandem/evaluation';
+import { type Network, rankerScores, type RankerWeights, scoreRow, withFeatureAdded } from '@tandem/fusion';
+import type { FeatureNames, RankerInput } from '@tandem/search';
+import { fitBlend, fitMemoryWeights, fitNetwork, type ListwiseFitter, type NetworkExample } from '@tandem/training';
+
+export type RankerQuery = JudgedQuery & Pick<RankerInput, 'ids' | 'retrieved' | 'rows' | 'evidence'>;
+
+function gainsOf({ ids, grades }: RankerQuery): number[] {
+  return ids.map((id) => Math.max(0, grades.get(id) ?? 0));
+}
+
+/** The query as it is served with the memory off. */
+function withoutMemory(query: RankerQuery): RankerQuery {
+  const { ids, rows, retrieved } = query;
+  return { ...query, ids: ids.slice(0, retrieved), rows: rows.slice(0, retrieved), evidence: [] };
+}
+
+function networkExample(query: RankerQuery): NetworkExample {
+  const plain = withoutMemory(query);
+  return { rows: plain.rows, gains: gainsOf(plain) };
+}
+
+function servedScore(weights: RankerWeights, { ids, rows, evidence, grades }: RankerQuery): number {
+  const hits = rankerScores(weights, rows, evidence).map((score, i) => ({ id: ids[i], score }));
+  return ndcgAt10(idsOf(hits.sort(byRank)), grades);
+}
+
+/**
+ * Fits what stands on top of a network: its blend with the retrievers' order, and then the memory's weights. Each query
+ * is read by a network that never saw it. Returns how to complete any such network.
+ */
+async function fitOnTop(
+  fitter: ListwiseFitter,
+  retrievalFeature: number,
+  queries: readonly RankerQuery[],
+  networkFor: (query: RankerQuery) => Network,
+): Promise<(network: Network) => RankerWeights> {
+  const [networkWeight, retrievalWeight] = await fitBlend(
+    fitter,
+    queries.map((query) => {
+      const { rows, gains } = networkExample(query);
+      return { gains, rows: rows.map((row) => [scoreRow(networkFor(query), row), row[retrievalFeature]]) };
+    }),
+  );
+  const blended = (network: Network): Network =>
+    withFeatureAdded(network, networkWeight, retrievalFeature, retrievalWeight);
+  const remembered = queries.filter(({ evidence }) => evidence.length > 0);
+  const memoryWeights = await fitMemoryWeights(
+    fitter,
+    remembered.map((query) => {
+      const network = blended(networkFor(query));
+      return { ...query, gains: gainsOf(query), scores: query.rows.map((row) => scoreRow(network, row)) };
+    }),
+  );
+  return (network) => ({ network: blended(network), memoryWeights });
+}
+
+/**
+ * The encoder flatters the queries that it trained on, so those teach a first network that does not read it. A second,
+ * on the fusion queries, reads everything and corrects the first. Each fusion query is scored as it would be served, by
+ * weights that were fitted without it. `beforeFit` may throw to stop.
+ */
+export async function fitRankerWeights(
+  fitter: ListwiseFitter,
+  names: FeatureNames,
+  { encoder, fusion }: Record<'encoder' | 'fusion', RankerQuery[]>,
+  beforeFit: () => Promise<void>,
+): Promise<{ weights: RankerWeights; scores: Record<'withMemory' | 'withoutMemory', HeldOutScores> }> {
+  const first = await fitNetwork(fitter, encoder.map(networkExample), names.lexical.length);
+  const second = async (queries: RankerQuery[]): Promise<Network> => {
+    await beforeFit();
+    return fitNetwork(fitter, queries.map(networkExample), names.all.length, first);
+  };
+  const blind = new Map<RankerQuery, Network>();
+  for (const { fitted, held } of allFoldsOf(fusion)) {
+    const network = await second(fitted);
+    for (const query of held) blind.set(query, network);
+  }
+  const onTop = async (queries: RankerQuery[]): ReturnType<typeof fitOnTop> => {
+    await beforeFit();
+    return fitOnTop(fitter, names.all.indexOf(names.retrieval), queries, (query) => blind.get(query)!);
+  };
+
+  const heldOut = new Map<RankerQuery, RankerWeights>();
+  for (const { fitted, held } of foldsOf(fusion)) {
+    const weights = (await onTop(fitted))(blind.get(held[0])!);
+    for (const query of held) heldOut.set(query, weights);
+  }
+  const scores = (served: (query: RankerQuery) => RankerQuery): HeldOutScores =>
+    fusion.map((query) => (heldOut.has(query) ? servedScore(heldOut.get(query)!, served(query)) : null));
+  return {
+    weights: (await onTop([...blind.keys()]))(await second(fusion)),
+    scores: { withMemory: scores((query) => query), withoutMemory: scores(withoutMemory) },
+  };
+}
