@@ -21,6 +21,7 @@ describe('quotes', () => {
     ['in the first column', 'title,id\n"Big,1\nMonitor 27",2\n'],
     ['after a comma that the quote was for', 'id,title,text\nA-1,"Big, wide,a\n\nB-22,Monitor 27",c\n'],
     ['among ids that are words', 'id;title;text\nbig;"Big;a\nwide-one;Monitor 27";c\n'],
+    ['in two columns, among ids that are words', 'id,title\nlamp,"Big\ntv,Monitor 27"\n'],
     ['in a file with spaces after its commas', 'id, title\n1, "Big\n2, Small\n3, 27"\n'],
     ['after a word', 'id,title\n1,"Big\n2,so-called small"\n'],
     ['as the start of a quoted cell', 'id,title,text\n1,"Big,a\n2,"Small, thin",b\n'],

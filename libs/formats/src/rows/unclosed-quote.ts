@@ -35,7 +35,8 @@ function holdsRows(cells: string[], at: number, { delimiter, width }: Table): bo
     .some((shape, column) => shape.includes('9') && later.every((row) => shapeOf(row[column]) === shape));
   if (sharesNumbering) return endsInInches || !isProse;
   const delimiters = later.length * (width - 1);
-  return !isProse && (endsInInches ? delimiters > 1 || later.length > 1 : delimiters > 3);
+  const mayBeNumber = delimiters === 1 && /\d,\d/.test(later[0].join(delimiter));
+  return !isProse && (endsInInches ? !mayBeNumber : delimiters > 3);
 }
 
 /** Whether a record runs over several lines only because a quote was left open until another row's stray quote. */
