@@ -17,8 +17,9 @@ export async function interruptible<T>(client: Client, work: (session: Session) 
     return () => undos.delete(undo);
   };
   return unlessInterrupted(
-() => work({ ...client, onInterrupt }),
-() => Promise.allSettled([...undos].map((undo) => undo())));
+    () => work({ ...client, onInterrupt }),
+    () => Promise.allSettled([...undos].map((undo) => undo())),
+  );
 }
 
 /** Uses `TANDEM_URL`, or this home's running server, or else starts the platform for as long as the work takes. */

@@ -12,7 +12,8 @@ async function mockNode(answer) {
   const server = createServer(async (request, response) => {
     requests.push({ path: request.url, body: await text(request) });
     const [status, body, headers] = answer(requests.length, requests.at(-1)) ?? [];
-    if (status) response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
+    if (status)
+      response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://admin:hunter2@127.0.0.1:${server.address().port}`;
@@ -25,13 +26,18 @@ async function mockNode(answer) {
 }
 
 const versioned = (number, distribution = 'opensearch') =>
-  mockNode((_, { path }) => [200, path === '/' ? { version: { number, distribution } } : [{ component: 'opensearch-knn' }]]);
+  mockNode((_, { path }) => [
+    200,
+    path === '/' ? { version: { number, distribution } } : [{ component: 'opensearch-knn' }],
+  ]);
 const puts = ['a', 'b', 'c'].map((key) => ({ key, version: 1, source: { key } }));
 const items = (...statuses) => [
   200,
   {
     errors: statuses.some((status) => status >= 400),
-    items: statuses.map((status) => ({ index: { status, error: status >= 400 ? { reason: `why ${status}` } : undefined } })),
+    items: statuses.map((status) => ({
+      index: { status, error: status >= 400 ? { reason: `why ${status}` } : undefined },
+    })),
   },
 ];
 const TOO_MANY = { error: { type: 'circuit_breaking_exception' }, status: 429 };
@@ -45,7 +51,8 @@ test.each(['2.19.3', '3.1.0'])('version %s is refused by the check, and before a
 });
 
 test('later versions pass, and another product does not', async () => {
-  for (const number of ['3.2.0', '3.10.1', '4.0.0-alpha1']) await expect((await versioned(number)).engine.check()).resolves.toBeUndefined();
+  for (const number of ['3.2.0', '3.10.1', '4.0.0-alpha1'])
+    await expect((await versioned(number)).engine.check()).resolves.toBeUndefined();
   await expect((await versioned('8.15.0', null)).engine.check()).rejects.toThrow('names something else');
 });
 
@@ -63,14 +70,22 @@ test('an item that is refused for good fails the put, with its reason', async ()
 
 test('a whole request, or one search of several, is sent again after a 429', async () => {
   const hits = { hits: { total: { value: 7 }, hits: [] } };
-  const answers = [[429, TOO_MANY, { 'retry-after': '0' }], items(201, 201, 201), [200, { responses: [TOO_MANY] }], [200, { responses: [hits] }]];
+  const answers = [
+    [429, TOO_MANY, { 'retry-after': '0' }],
+    items(201, 201, 201),
+    [200, { responses: [TOO_MANY] }],
+    [200, { responses: [hits] }],
+  ];
   const { index, requests } = await mockNode((n) => answers[n - 1]);
   await index.put(puts);
   expect([await index.count({}), requests.length]).toEqual([7, 4]);
 });
 
 test('retries end, at once if the wait that is asked for is too long', async () => {
-  const [always, later] = [await mockNode(() => items(429)), await mockNode(() => [429, TOO_MANY, { 'retry-after': '3600' }])];
+  const [always, later] = [
+    await mockNode(() => items(429)),
+    await mockNode(() => [429, TOO_MANY, { 'retry-after': '3600' }]),
+  ];
   for (const { index } of [always, later]) await expect(index.put(puts.slice(0, 1))).rejects.toThrow('too busy');
   expect([always.requests.length, later.requests.length]).toEqual([5, 1]);
 });

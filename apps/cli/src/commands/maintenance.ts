@@ -49,7 +49,9 @@ async function examine(services: Services, store: Store): Promise<{ checked: str
   });
   if (services.openSearchUrl) {
     const engine = await openEngine(services, store.installation);
-    await check('OpenSearch answers, is recent enough, and has the k-NN plugin.', () => engine.check().finally(() => engine.close()));
+    await check('OpenSearch answers, is recent enough, and has the k-NN plugin.', () =>
+      engine.check().finally(() => engine.close()),
+    );
   }
   await check('Artifacts can be written.', async () =>
     store.artifacts.delete(await store.artifacts.put(Buffer.from(crypto.randomUUID()))),

@@ -37,15 +37,13 @@ export const collections = router({
     };
   }),
 
-  create: writer
-    .input(inCollection.extend(collectionSettingsSchema.shape))
-    .mutation(async ({ ctx, input }) => {
-      const { store } = ctx;
-      await requireArtifacts(ctx, { model: input.model });
-      const spec = await firstRelease(store.artifacts, await completeSettings(input, []));
-      await store.collections.create(input.collection, spec);
-      return settingsOf(spec);
-    }),
+  create: writer.input(inCollection.extend(collectionSettingsSchema.shape)).mutation(async ({ ctx, input }) => {
+    const { store } = ctx;
+    await requireArtifacts(ctx, { model: input.model });
+    const spec = await firstRelease(store.artifacts, await completeSettings(input, []));
+    await store.collections.create(input.collection, spec);
+    return settingsOf(spec);
+  }),
 
   /** Keys that were limited to it lose its name: at once on this server, and within a second on the others. */
   delete: admin.input(inCollection).mutation(async ({ ctx: { store, catalog, access }, input }) => {

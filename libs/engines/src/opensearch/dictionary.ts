@@ -70,7 +70,10 @@ export class RemoteDictionary {
           key,
           answers.shift()!.suggest.near[0].options.map(({ text }) => text),
         );
-      known.characters += charactersOf([...uncounted, ...[...unsought.keys()].flatMap((key) => [key, ...near.get(key)!])]);
+      known.characters += charactersOf([
+        ...uncounted,
+        ...[...unsought.keys()].flatMap((key) => [key, ...near.get(key)!]),
+      ]);
     }
   }
 }

@@ -35,7 +35,18 @@ function find(major: number | undefined): string | undefined {
 
 function condaCommand(program: string, major: number): string[] {
   const prefix = join(installFolder(), `postgresql-${major}`);
-  return [program, 'create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', `postgresql=${major}`];
+  return [
+    program,
+    'create',
+    '-y',
+    '-q',
+    '-p',
+    prefix,
+    '--override-channels',
+    '-c',
+    'conda-forge',
+    `postgresql=${major}`,
+  ];
 }
 
 /** The ways in which this machine can install PostgreSQL, each as its commands. None replaces another major version. */
