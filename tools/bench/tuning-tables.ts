@@ -1,18 +1,18 @@
 import { join } from 'node:path';
 import { seededRandom, shuffled } from '@tandem/compute';
-import { mean, type Report, signed, type Suspect } from '@tandem/contracts';
+import { type Report, signed, type Suspect } from '@tandem/contracts';
 import { percent, pValue } from '@tandem/report';
 import { printRow } from './measure';
 import { derived, tandem } from './quality-kit';
 import { readBeir } from './read-beir';
 
-/** The flags that each collection is tuned with, beside the defaults. */
-const TUNED: Record<string, string[]> = {
-  obliqa: [],
-  scifact: [],
-  msrd: ['--budget', '2'],
-  'ottqa-tables': ['--epochs', '0', '--budget', '4'],
-  amqa: ['--budget', '3'],
+/** The flags that each collection is imported and tuned with, beside the defaults. */
+const TUNED: Record<string, { imported?: string[]; flags?: string[] }> = {
+  obliqa: {},
+  scifact: {},
+  amqa: { flags: ['--budget', '3'] },
+  msrd: { imported: ['--model', 'none'] },
+  'ottqa-tables': { imported: ['--model', 'none'] },
 };
 const LABEL_FREE = ['--labels', 'corpus', '--budget', '2', '--promote', 'never'];
 const FLIPPED_SHARE = 0.05;
@@ -26,22 +26,15 @@ function tuned(name: string, folder: string, imported: string[], flags: string[]
 
 export function tuning(data: string): void {
   const methods = ['bm25', 'dense', 'static', 'qdap-s', 'qdap-l', 'ranker-no-memory', 'ranker', 'oracle'];
-  const gaps: number[][] = [];
   printRow('collection', ...methods, 'chosen', 'gap closed', 'without memory', 'recall@10, map@10', 'gate', 'minutes');
-  for (const [name, flags] of Object.entries(TUNED)) {
-    const { report, minutes } = tuned(
-      name,
-      join(data, name),
-      name === 'ottqa-tables' ? ['--language', 'und'] : [],
-      flags,
-    );
-    const { after, gapClosed = 0, gapClosedWithoutMemory = gapClosed } = report.splits.test!;
+  for (const [name, { imported = [], flags = [] }] of Object.entries(TUNED)) {
+    const { report, minutes } = tuned(name, join(data, name), imported, flags);
+    const { after, gapClosed, gapClosedWithoutMemory } = report.splits.test!;
     const others = ['recall@10', 'map@10'].map((metric) => after[report.method][metric].toFixed(4)).join(', ');
-    gaps.push([gapClosed, gapClosedWithoutMemory]);
-    const scores = methods.map((method) => after[method]['ndcg@10'].toFixed(3));
-    printRow(name, ...scores, report.method, ...gaps.at(-1)!.map(percent), others, report.gate.verdict, minutes);
+    const gaps = [gapClosed, gapClosedWithoutMemory].map((gap) => (gap === undefined ? '' : percent(gap)));
+    const scores = methods.map((method) => after[method]?.['ndcg@10'].toFixed(3) ?? '');
+    printRow(name, ...scores, report.method, ...gaps, others, report.gate.verdict, minutes);
   }
-  printRow('mean, none above 100%', ...[0, 1].map((i) => percent(mean(gaps.map((each) => Math.min(1, each[i]))))));
 }
 
 export function labelFree(data: string): void {

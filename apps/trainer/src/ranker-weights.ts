@@ -1,8 +1,17 @@
 import { byRank, idsOf, type JudgedQuery } from '@tandem/contracts';
-import { allFoldsOf, foldsOf, type HeldOutScores, ndcgAt10 } from '@tandem/evaluation';
-import { type Network, rankerScores, type RankerWeights, scoreRow, withFeatureAdded } from '@tandem/fusion';
+import { allFoldsOf, compare, foldsOf, type HeldOutScores, ndcgAt10 } from '@tandem/evaluation';
+import {
+  MEMORY_TERMS,
+  type Network,
+  rankerScores,
+  type RankerWeights,
+  scoreRow,
+  withFeatureAdded,
+} from '@tandem/fusion';
 import type { FeatureNames, RankerInput } from '@tandem/search';
 import { fitBlend, fitMemoryWeights, fitNetwork, type ListwiseFitter, type NetworkExample } from '@tandem/training';
+
+const HALF_TRUSTED_QUERIES = 100;
 
 export type RankerQuery = JudgedQuery & Pick<RankerInput, 'ids' | 'retrieved' | 'rows' | 'evidence'>;
 
@@ -21,9 +30,20 @@ function networkExample(query: RankerQuery): NetworkExample {
   return { rows: plain.rows, gains: gainsOf(plain) };
 }
 
-function servedScore(weights: RankerWeights, { ids, rows, evidence, grades }: RankerQuery): number {
-  const hits = rankerScores(weights, rows, evidence).map((score, i) => ({ id: ids[i], score }));
-  return ndcgAt10(idsOf(hits.sort(byRank)), grades);
+function ndcgOf({ ids, grades }: RankerQuery, scores: readonly number[]): number {
+  return ndcgAt10(idsOf(scores.map((score, i) => ({ id: ids[i], score })).sort(byRank)), grades);
+}
+
+function servedScore(weights: RankerWeights, query: RankerQuery): number {
+  return ndcgOf(query, rankerScores(weights, query.rows, query.evidence));
+}
+
+/**
+ * How much of a fitted part to keep, from 0 to 1, given each query's nDCG@10 with it and without. It is trusted if it
+ * clearly helps, or if many queries taught it. Otherwise it would mostly shuffle near ties.
+ */
+function trustIn(withIt: number[], without: number[]): number {
+  return compare(withIt, without).low > 0 ? 1 : 1 / (1 + (HALF_TRUSTED_QUERIES / withIt.length) ** 2);
 }
 
 /**
@@ -36,23 +56,36 @@ async function fitOnTop(
   queries: readonly RankerQuery[],
   networkFor: (query: RankerQuery) => Network,
 ): Promise<(network: Network) => RankerWeights> {
-  const [networkWeight, retrievalWeight] = await fitBlend(
-    fitter,
-    queries.map((query) => {
-      const { rows, gains } = networkExample(query);
-      return { gains, rows: rows.map((row) => [scoreRow(networkFor(query), row), row[retrievalFeature]]) };
-    }),
+  const examples = queries.map((query) => {
+    const { rows, gains } = networkExample(query);
+    return { gains, rows: rows.map((row) => [scoreRow(networkFor(query), row), row[retrievalFeature]]) };
+  });
+  const [byNetwork, byRetrieval] = [0, 1].map((column) =>
+    examples.map(({ rows }, q) =>
+      ndcgOf(
+        queries[q],
+        rows.map((row) => row[column]),
+      ),
+    ),
   );
+  const blend = await fitBlend(fitter, examples, trustIn(byNetwork, byRetrieval));
   const blended = (network: Network): Network =>
-    withFeatureAdded(network, networkWeight, retrievalFeature, retrievalWeight);
+    withFeatureAdded(network, blend.network, retrievalFeature, blend.retrieval);
   const remembered = queries.filter(({ evidence }) => evidence.length > 0);
-  const memoryWeights = await fitMemoryWeights(
+  const fitted = await fitMemoryWeights(
     fitter,
     remembered.map((query) => {
       const network = blended(networkFor(query));
       return { ...query, gains: gainsOf(query), scores: query.rows.map((row) => scoreRow(network, row)) };
     }),
   );
+  const [withIt, without] = [remembered, remembered.map(withoutMemory)].map((served) =>
+    served.map((query, q) =>
+      servedScore({ network: blended(networkFor(remembered[q])), memoryWeights: fitted }, query),
+    ),
+  );
+  const trust = trustIn(withIt, without);
+  const memoryWeights = MEMORY_TERMS.map(({ isFixed, start }, t) => (isFixed ? start : trust * fitted[t]));
   return (network) => ({ network: blended(network), memoryWeights });
 }
 

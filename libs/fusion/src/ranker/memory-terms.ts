@@ -7,6 +7,8 @@ interface MemoryTerm {
   name: string;
   /** The weight before any fitting. A fit scales it, and never changes its sign. */
   start: number;
+  /** It reads the query's own judgments, which training leaves out, and so keeps its starting weight. */
+  isFixed?: boolean;
   /** `gap` is how far the network put the document behind its best candidate. */
   value(evidence: Evidence, gap: number): number;
 }
@@ -30,9 +32,13 @@ export const MEMORY_TERMS: readonly MemoryTerm[] = [
   { name: 'memory: lifted by a near twin', start: 0.15, value: ({ nearestFor }, gap) => gap * nearestFor ** 4 },
   { name: 'memory: lifted by meaning', start: 0.15, value: ({ nearestVector }, gap) => gap * nearestVector ** 4 },
   { name: 'memory: lifted by a leader', start: 0.1, value: ({ besideLeader }, gap) => gap * besideLeader },
-  // Training leaves a query's own judgments out, so these two keep their starting weights.
-  { name: 'memory: graded for this query', start: 3, value: ({ ownGrade }) => ownGrade },
-  { name: 'memory: lifted by this query', start: 1, value: ({ ownGrade }, gap) => gap * Math.max(0, ownGrade) },
+  { name: 'memory: graded for this query', start: 3, isFixed: true, value: ({ ownGrade }) => ownGrade },
+  {
+    name: 'memory: lifted by this query',
+    start: 1,
+    isFixed: true,
+    value: ({ ownGrade }, gap) => gap * Math.max(0, ownGrade),
+  },
 ];
 
 /** For each candidate, the value of each of `MEMORY_TERMS`. `scores` are the network's. */

@@ -6,7 +6,7 @@ import { type ListwiseFitter, type ListwiseModel, type RankerExample, teaches } 
 const STEPS = { most: 200, least: 100, epochs: 10 };
 const RATE = 0.1;
 /** Where the weights of the network and of the retrievers' mix start, and how many queries that start is worth. */
-const BLEND = { start: [0.6, 3], priorQueries: 2 };
+const BLEND = { together: [0.6, 3], retrievalAlone: [0, 10], priorQueries: 2 };
 const MEMORY_PRIOR_QUERIES = 0.3;
 /** The share of the candidates whose judgments are hidden. Few queries are each drawn several times. */
 const HIDING = { share: 0.3, examples: 2000, mostDraws: 8 };
@@ -45,11 +45,18 @@ async function fitScaledWeights(
 }
 
 /**
- * How far to trust the network, and how far the retrievers' own order. Each row is a candidate's score from a network
- * that did not see its query, and its retrieval score. A network that learned little thus stays close to `static`.
+ * The weights of the network and of the retrievers' own order. Each row is a candidate's score from a network that did
+ * not see its query, and its retrieval score. `trust` runs from 0, which leaves the retrievers' order, to 1.
  */
-export function fitBlend(fitter: ListwiseFitter, examples: readonly RankerExample[]): Promise<number[]> {
-  return fitScaledWeights(fitter, examples, BLEND.start, BLEND.priorQueries / (examples.length || 1));
+export async function fitBlend(
+  fitter: ListwiseFitter,
+  examples: readonly RankerExample[],
+  trust: number,
+): Promise<{ network: number; retrieval: number }> {
+  const priorShare = BLEND.priorQueries / (examples.length || 1);
+  const [network, beside] = await fitScaledWeights(fitter, examples, BLEND.together, priorShare);
+  const [, alone] = await fitScaledWeights(fitter, examples, BLEND.retrievalAlone, priorShare);
+  return { network: trust * network, retrieval: trust * beside + (1 - trust) * alone };
 }
 
 export interface MemoryExample {
