@@ -10,7 +10,7 @@ source=${1:-$work/$(cd "$checkout" && npm pack --silent --pack-destination "$wor
 
 cd "$work"
 echo '{ "type": "module" }' >package.json
-ONNXRUNTIME_NODE_INSTALL=skip npm install --allow-git=root --loglevel=error --no-audit --no-fund "$source" typescript@6 @types/node@20
+ONNXRUNTIME_NODE_INSTALL=skip npm install --allow-git=root --loglevel=error --no-audit --no-fund "$source" typescript@7 @types/node@26
 export TANDEM_HOME=$work/home PATH=$work/node_modules/.bin:$PATH
 
 tandem up --port 0 >up.log &

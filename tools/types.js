@@ -6,7 +6,7 @@ import { dirname, join, posix, sep } from 'node:path';
 const OUT = 'dist/types';
 const { paths } = JSON.parse(readFileSync('tsconfig.base.json', 'utf8')).compilerOptions;
 
-execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'apps/cli/tsconfig.client.json'], {
+execFileSync(process.execPath, ['node_modules/@typescript/native/bin/tsc', '-p', 'apps/cli/tsconfig.client.json'], {
   stdio: ['ignore', 2, 2],
 });
 for (const file of readdirSync(OUT, { recursive: true }).filter((name) => name.endsWith('.d.ts'))) {

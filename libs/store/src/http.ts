@@ -59,7 +59,9 @@ interface AgentOptions {
 export async function openAgent({ timeoutMs, retries, carriesUserText }: AgentOptions): Promise<Dispatcher> {
   const { EnvHttpProxyAgent, interceptors, Pool } = await import('undici');
   const timeouts = { headersTimeout: Math.ceil(timeoutMs), bodyTimeout: Math.ceil(timeoutMs) };
-  const pool = (origin: string | URL, options: object): Dispatcher => new Pool(origin, { ...options, ...timeouts });
+  // HTTP/2 reports a cut response with codes of its own, which the retries do not know.
+  const pool = (origin: string | URL, options: object): Dispatcher =>
+    new Pool(origin, { ...options, ...timeouts, allowH2: false });
   const agent = new EnvHttpProxyAgent({
     noProxy: process.env.no_proxy ?? process.env.NO_PROXY ?? (carriesUserText ? THIS_MACHINE : ''),
     // Proxies seldom allow a tunnel to a plain HTTP port.

@@ -35,15 +35,16 @@ export async function s3Files(url: string, timeoutMs = TIMEOUT_MS): Promise<File
   const [Bucket, ...folders] = url.slice('s3://'.length).split('/').filter(Boolean);
   const Prefix = folders.map((folder) => `${folder}/`).join('');
   const { AWS_ENDPOINT_URL, AWS_ENDPOINT_URL_S3 } = process.env;
-  // package.json pins an SDK that supports Node 20, so its notice about later SDKs asks nothing of the user.
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   const client = new S3({
     // Servers other than Amazon's seldom have a host name for each bucket, and some refuse the SDK's checksums.
     // An artifact's name is its checksum, and every read checks that.
     forcePathStyle: Boolean(AWS_ENDPOINT_URL_S3 || AWS_ENDPOINT_URL),
     requestChecksumCalculation: 'WHEN_REQUIRED',
     responseChecksumValidation: 'WHEN_REQUIRED',
-    requestHandler: new UndiciHttpHandler({ dispatcher: await openAgent({ timeoutMs, carriesUserText: true }) }),
+    // The handler takes any undici from 7 on, but is typed with its own copy of 7.
+    requestHandler: new UndiciHttpHandler({
+      dispatcher: (await openAgent({ timeoutMs, carriesUserText: true })) as never,
+    }),
   });
   const at = (name: string): { Bucket: string; Key: string } => ({ Bucket, Key: Prefix + name });
   const fail = (cause: HttpError): never => {

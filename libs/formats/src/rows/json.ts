@@ -1,20 +1,15 @@
 import { JSONParser, TokenType } from '@streamparser/json';
 import { messageOf, TandemError } from '@tandem/contracts';
-import { parse as parseLosslessly } from 'lossless-json';
 import { badInput, linesOf, MAX_ROW_CHARACTERS, startOf, textOf } from '../text';
+import { exactNumber, parseExactly } from './exact-json';
 import { objectRow, type Row } from './row';
-
-/** An integer that a double would round stays text, so that a long id is matched as written. */
-function exactNumber(text: string): number | string {
-  return /^-?\d+$/.test(text) && !Number.isSafeInteger(Number(text)) ? text : Number(text);
-}
 
 export async function* jsonLinesRows(path: string): AsyncGenerator<Row, void> {
   for await (const { text, place } of linesOf(path)) {
     let value: unknown;
     try {
-      // The native parser is several times faster, and serves unless the line may hold such an integer.
-      value = /[:,[]\s*-?\d{16}/.test(text) ? parseLosslessly(text, null, exactNumber) : JSON.parse(text);
+      // Plain parsing is several times faster, and serves unless the line may hold such an integer.
+      value = /[:,[]\s*-?\d{16}/.test(text) ? parseExactly(text) : JSON.parse(text);
     } catch (error) {
       throw badInput(place, `the line is not valid JSON (${messageOf(error)}).`);
     }

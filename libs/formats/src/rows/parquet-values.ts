@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { ParquetParsers, SchemaElement, SchemaTree } from 'hyparquet';
 import { isListLike, isMapLike } from 'hyparquet/src/schema.js';
-import { parse as parseLosslessly, parseNumberAndBigInt } from 'lossless-json';
+import { parseExactly } from './exact-json';
 
 type Reader = (value: unknown) => unknown;
 
@@ -46,11 +46,6 @@ function shortest(value: number, fewestDigits: number, storedAs: (written: numbe
   return value;
 }
 
-function roundToHalfFloat(value: number): number {
-  const step = 2 ** (Math.max(-14, Math.floor(Math.log2(Math.abs(value)))) - 10);
-  return Math.round(value / step) * step;
-}
-
 /** ISO 8601. An instant has milliseconds and a Z, as JSON has it. A local time has only the digits that it needs. */
 function timestamp(nanos: bigint, isInstant: boolean): string {
   const fraction = ((nanos % NANOS_A_SECOND) + NANOS_A_SECOND) % NANOS_A_SECOND;
@@ -61,7 +56,7 @@ function timestamp(nanos: bigint, isInstant: boolean): string {
 
 /** For what hyparquet converts itself: JSON, dates, INT96 and the times inside a variant. */
 export const PARSERS: Partial<ParquetParsers> = {
-  jsonFromBytes: (bytes) => parseLosslessly(new TextDecoder().decode(bytes), null, parseNumberAndBigInt),
+  jsonFromBytes: (bytes) => parseExactly(new TextDecoder().decode(bytes)),
   dateFromDays: (days) => new Date(days * 86_400_000).toISOString().split('T')[0],
   timestampFromMilliseconds: (millis) => timestamp(millis * NANOS_IN.MILLIS, true),
   timestampFromMicroseconds: (micros) => timestamp(micros * NANOS_IN.MICROS, true),
@@ -89,7 +84,7 @@ function leafReader(element: SchemaElement): Reader {
     return exact;
   }
   if (element.type === 'FLOAT') return (value) => shortest(value as number, 6, Math.fround);
-  if (element.logical_type?.type === 'FLOAT16') return (value) => shortest(value as number, 3, roundToHalfFloat);
+  if (element.logical_type?.type === 'FLOAT16') return (value) => shortest(value as number, 3, Math.f16round);
   return plain;
 }
 
