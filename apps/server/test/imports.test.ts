@@ -1,6 +1,6 @@
 import { clientOf, fileWith, folderWith, Home } from '@tandem/testing';
 import { createTRPCClient, httpBatchStreamLink } from '@trpc/client';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 
 const home = new Home();
@@ -84,7 +84,7 @@ test('in whatever order a query comes by file, sheet, grading and program, it is
       }),
   };
   const orders = fc.shuffledSubarray(Object.keys(ways), { minLength: 4 });
-  for (const order of fc.sample(orders, { seed: 3, numRuns: 6 })) {
+  for (const order of await fc.sample(orders, { seed: 3, numRuns: 6 })) {
     const made = await collectionWith();
     for (const way of order) await ways[way](made);
     expect(await made.queries(), order.join()).toMatchObject([
@@ -165,7 +165,7 @@ test('queries are removed by text, by id, or for having no judgment', async () =
 test('the longest ids fit judgments and the log', async () => {
   const { collection, queries } = await collectionWith();
   // Characters without a pattern, which PostgreSQL cannot compress.
-  const codes = fc.sample(fc.noBias(fc.integer({ min: 0x4e00, max: 0x9fff })), { seed: 1, numRuns: 1023 });
+  const codes = await fc.sample(fc.noBias(fc.integer({ min: 0x4e00, max: 0x9fff })), { seed: 1, numRuns: 1023 });
   const [queryId, stem] = [codes.slice(0, 512), codes.slice(512)].map((part) => String.fromCharCode(...part));
   const ids = [`${stem}\\`, `${stem}水`];
   await api.documents.upsert.mutate({ collection, documents: ids.map((id) => ({ id, fields: { text: 'x' } })) });

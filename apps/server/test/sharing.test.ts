@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inTurns, LIMITS } from '@tandem/contracts';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { FairPool } from '../src/fair-pool';
 import { JsonCensus } from '../src/json-census';
@@ -55,12 +55,12 @@ describe('the census of a body', () => {
     return census;
   };
 
-  test('counts the values of any JSON, however it is cut into chunks', () => {
+  test('counts the values of any JSON, however it is cut into chunks', async () => {
     // An empty list or object is counted as if it had an item.
     const count = (value) =>
       value && typeof value === 'object' ? 1 + (Object.values(value).reduce((n, each) => n + count(each), 0) || 1) : 1;
     const stringUnit = fc.constantFrom(...'"\\,:[]{}é😀a');
-    fc.assert(
+    await fc.assert(
       fc.property(fc.jsonValue({ stringUnit }), fc.integer({ min: 1, max: 9 }), (value, step) => {
         expect(censusOf(JSON.stringify(value), step).values).toBe(count(value));
       }),

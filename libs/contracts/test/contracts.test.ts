@@ -1,9 +1,9 @@
 import { binaryFormat, byRank, filterSchema, languageSchema, TopK } from '@tandem/contracts';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 
-test('TopK keeps what a full sort would, ties included', () => {
-  fc.assert(
+test('TopK keeps what a full sort would, ties included', async () => {
+  await fc.assert(
     fc.property(
       fc.array(fc.integer({ min: 0, max: 5 }), { maxLength: 80, size: 'max' }),
       fc.integer({ min: 1, max: 12 }),
@@ -17,9 +17,9 @@ test('TopK keeps what a full sort would, ties included', () => {
   );
 });
 
-test('ties go to the greater id by UTF-8 bytes, as in trec_eval', () => {
+test('ties go to the greater id by UTF-8 bytes, as in trec_eval', async () => {
   const id = fc.string({ unit: fc.constantFrom('a', 'é', '\uffee', '🌱'), maxLength: 3 });
-  fc.assert(
+  await fc.assert(
     fc.property(id, id, (a, b) => {
       expect(Math.sign(byRank({ id: a, score: 1 }, { id: b, score: 1 }))).toBe(
         Buffer.compare(Buffer.from(b), Buffer.from(a)),

@@ -1,5 +1,5 @@
 import { parseFilter, textCondition } from '@tandem/contracts';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 
 test.each([
@@ -10,7 +10,7 @@ test.each([
   ['genre!=Horror', { not: { field: 'genre', eq: 'Horror' } }],
 ])('%s is read', (text, filter) => expect(parseFilter(text)).toEqual(filter));
 
-test('a condition for a text asks for exactly that text, as briefly as it can', () => {
+test('a condition for a text asks for exactly that text, as briefly as it can', async () => {
   expect([textCondition('genre', 'Horror'), textCondition('version', '1.10')]).toEqual([
     'genre=Horror',
     'version="1.10"',
@@ -19,5 +19,5 @@ test('a condition for a text asks for exactly that text, as briefly as it can', 
   const property = fc.property(awkward, awkward, (field, text) => {
     expect(parseFilter(textCondition(field, text))).toEqual({ field, eq: text });
   });
-  fc.assert(property, { seed: 1, numRuns: 3000 });
+  await fc.assert(property, { seed: 1, numRuns: 3000 });
 });

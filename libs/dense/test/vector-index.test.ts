@@ -1,7 +1,7 @@
 import { seededRandom } from '@tandem/compute';
 import { byRank, idsOf, mean, dot } from '@tandem/contracts';
 import { aggregatorFor, decodeSegment, encodeSegment, NeighbourGraph, segmentOf, VectorIndex } from '@tandem/dense';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 
 const random = seededRandom(5);
@@ -22,7 +22,7 @@ test('any sequence of edits scores as a naive search of what is left', async () 
     key,
   );
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       fc.array(edit, { maxLength: 40, size: 'max' }),
       fc.constantFrom('concat', 'max', 'linear'),
       async (edits, kind) => {

@@ -11,7 +11,7 @@ import {
 } from '@tandem/evaluation';
 import { readQrels, readRun } from '@tandem/formats';
 import { dataFolder } from '@tandem/testing';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 
 const grades = new Map(Object.entries({ a: 3, b: 1, c: 1, n: 0 }));
@@ -33,8 +33,8 @@ test('each metric has its worked value', () => {
   );
 });
 
-test('no metric leaves the range from 0 to 1', () => {
-  fc.assert(
+test('no metric leaves the range from 0 to 1', async () => {
+  await fc.assert(
     fc.property(fc.shuffledSubarray([...'abcnxyz']), (ranking) =>
       Object.values(meanMetrics([{ ranking, grades }])).every((value) => value >= 0 && value <= 1),
     ),
@@ -79,9 +79,9 @@ describe('splits', () => {
     expect(splitQueries(given).dev.length).toBeGreaterThan(200);
   });
 
-  test('keep every other query in its place when a few are marked dev or test', () => {
+  test('keep every other query in its place when a few are marked dev or test', async () => {
     const marks = fc.dictionary(fc.nat(499).map(String), fc.constantFrom('dev', 'test'), { minKeys: 1, maxKeys: 10 });
-    fc.assert(
+    await fc.assert(
       fc.property(marks, fc.constantFrom(undefined, 'train'), (marked, usual) => {
         const plain = queries.slice(0, 500).map((query) => ({ ...query, split: usual }));
         const others = (splits) =>

@@ -1,5 +1,5 @@
 import { crossValidate, foldsOf, gate, selectMethod, splitReport } from '@tandem/evaluation';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 
 const FILLERS = Array.from({ length: 12 }, (_, i) => `filler${i}`);
@@ -78,7 +78,7 @@ test('cross-validation never scores a query by a fit that saw it or a copy of it
   const texts = fc.array(fc.stringMatching(/^[a-cA-C]{1,3}[ ?]?$/), { minLength: 20, maxLength: 60 });
   const plain = (text) => text.toLowerCase().replace(/\W/g, '');
   await fc.assert(
-    fc.asyncProperty(texts, async (all) => {
+    fc.property(texts, async (all) => {
       const queries = all.map((text, i) => ({ id: `${i}`, text }));
       const seen = await crossValidate(
         queries,

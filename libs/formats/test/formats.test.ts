@@ -11,7 +11,7 @@ import {
   writeSpreadsheets,
 } from '@tandem/formats';
 import { dataFolder, fileWith, folderWith, jsonLines } from '@tandem/testing';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { describe, expect, test } from 'vitest';
 
@@ -294,7 +294,7 @@ test('an export imports again as it was', async () => {
     .filter((text) => text === text.trim());
   const text = fc.string({ unit: 'grapheme' });
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       fc.uniqueArray(id, { minLength: 1 }),
       text,
       fc.constantFrom('train', 'test', undefined),

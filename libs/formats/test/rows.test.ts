@@ -1,5 +1,5 @@
 import { fileWith } from '@tandem/testing';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { describe, expect, test } from 'vitest';
 import { rowsOf } from '../src/rows';
@@ -63,7 +63,7 @@ describe('quotes', () => {
   test('wherever a quote is left open, no row is lost without an error', async () => {
     const cell = fc.constantFrom('plain', 'two words', '27"', 'a 27" screen', '"a, b"', '""', '3');
     const table = fc.array(fc.tuple(cell, cell), { minLength: 2, maxLength: 6 });
-    const property = fc.asyncProperty(table, fc.nat(), fc.nat(1), async (rows, row, column) => {
+    const property = fc.property(table, fc.nat(), fc.nat(1), async (rows, row, column) => {
       const lines = rows.map((cells, i) => [i, ...(i === row % rows.length ? cells.with(column, '"open') : cells)]);
       const outcome = await read('a.csv', `id,title,text\n${lines.join('\n')}\n`).catch(({ message }) => message);
       if (Array.isArray(outcome)) expect(outcome).toHaveLength(rows.length);
@@ -138,9 +138,8 @@ describe('Parquet', () => {
   });
 
   test('any price of up to six digits survives as a float', async () => {
-    const prices = fc
-      .sample(fc.integer({ min: -999_999, max: 999_999 }), { seed: 1, numRuns: 2000 })
-      .map((n) => n / 100);
+    const cents = await fc.sample(fc.integer({ min: -999_999, max: 999_999 }), { seed: 1, numRuns: 2000 });
+    const prices = cents.map((n) => n / 100);
     expect(await column({ type: 'FLOAT' }, prices)).toEqual(prices);
   });
 });

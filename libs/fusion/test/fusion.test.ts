@@ -1,6 +1,6 @@
 import { byRank, fuseRequestSchema, idsOf } from '@tandem/contracts';
 import * as fusion from '@tandem/fusion';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import difflib from './fixtures/difflib.json';
 
@@ -47,7 +47,7 @@ test.each([
 
 test.each(Object.keys(BLENDS))(
   '%s is finite on degenerate lists, and puts first what is best on both sides',
-  (method) => {
+  async (method) => {
     const degenerate = [{}, { a: 3.2 }, { a: 2, b: 2, c: 2 }, { a: 0.1, b: 0.1, c: 0.1 }, { a: 0 }];
     for (const dense of degenerate) {
       for (const lexical of degenerate)
@@ -59,7 +59,7 @@ test.each(Object.keys(BLENDS))(
       fc.constantFrom(...'abcdefg'),
       fc.integer({ min: 1, max: 90 }).map((n) => n / 100),
     );
-    fc.assert(
+    await fc.assert(
       fc.property(
         scores,
         scores,
@@ -79,8 +79,8 @@ test('a single or constant list has its documented value', () => {
   ]);
 });
 
-test("alpha 0 is exactly BM25's order, and alpha 1 exactly the dense order", () => {
-  fc.assert(
+test("alpha 0 is exactly BM25's order, and alpha 1 exactly the dense order", async () => {
+  await fc.assert(
     fc.property(fc.array(fc.tuple(fc.nat(9), fc.nat(9)), { minLength: 1 }), (pairs) => {
       const each = candidatesOf(
         ...[0, 1].map((side) => Object.fromEntries(pairs.map((pair, i) => [`d${i}`, pair[side]]))),
@@ -103,9 +103,9 @@ test('the oracle finds an alpha that puts the relevant document first, and stati
   expect(fusion.fitAlpha([fusion.ALPHAS.map((alpha) => Number(alpha >= 0.2 && alpha <= 0.4))])).toBe(0.3);
 });
 
-test('dropping the rows that cannot contend changes no best three, whatever the weights', () => {
+test('dropping the rows that cannot contend changes no best three, whatever the weights', async () => {
   const scores = fc.array(fc.tuple(fc.nat(4), fc.nat(4)), { maxLength: 30, size: 'max' });
-  fc.assert(
+  await fc.assert(
     fc.property(scores, fc.constantFrom(...fusion.ALPHAS), (pairs, alpha) => {
       const lists = [0, 1].map((side) => pairs.map((pair, i) => ({ id: `d${i}`, score: pair[side] / 4 })));
       const [whole, pruned] = [new fusion.ScoreTable(lists), new fusion.ScoreTable(lists)];

@@ -11,14 +11,14 @@ import {
   wordFeatures,
   WordRecall,
 } from '@tandem/fusion';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 
 const wordsOf = (terms) => [...terms].map((term) => ({ term, weight: 1 }));
 
-test('pairs, coverage and the best clause equal a naive reading of the text', () => {
+test('pairs, coverage and the best clause equal a naive reading of the text', async () => {
   const text = fc.array(fc.integer({ min: -3, max: 4 }), { maxLength: 40, size: 'max' });
-  fc.assert(
+  await fc.assert(
     fc.property(text, (tokens) => {
       const places = [...tokens.keys()].filter((place) => tokens[place] >= 0);
       const field = { length: tokens.length, places, words: places.map((place) => tokens[place]) };
@@ -63,8 +63,8 @@ const judgedQueries = fc.uniqueArray(
 );
 const START = MEMORY_TERMS.map(({ start }) => start);
 
-test('what the memory says of a query that is left out does not depend on its grades, before or after it is stored', () => {
-  fc.assert(
+test('what the memory says of a query that is left out does not depend on its grades, before or after it is stored', async () => {
+  await fc.assert(
     fc.property(judgedQueries, ([own, ...others]) => {
       const says = (memory) => {
         const recollection = memory.recall(own, ['x'], { leaveOut: true });
@@ -76,9 +76,9 @@ test('what the memory says of a query that is left out does not depend on its gr
   );
 });
 
-test('the memory moves no document that nobody judged, nor one that only unlike queries judged', () => {
+test('the memory moves no document that nobody judged, nor one that only unlike queries judged', async () => {
   const unlike = ['p', 'q', 'r'].map((word) => remembering(word, [['popular', 1]]));
-  fc.assert(
+  await fc.assert(
     fc.property(
       judgedQueries,
       network(3),
@@ -112,11 +112,11 @@ test('the memory knows a query again however it is typed, and tells C++ from C#'
   ]);
 });
 
-test('a stored ranker is refused where its features have moved, and its memory weights go by name', () => {
+test('a stored ranker is refused where its features have moved, and its memory weights go by name', async () => {
   const ranker = {
     alpha: 0.5,
     wordRecall: WordRecall.of([]),
-    network: fc.sample(network(2), 1)[0],
+    network: (await fc.sample(network(2), 1))[0],
     memoryWeights: START,
   };
   const bytes = encodeRanker(ranker, ['first', 'second']);
@@ -156,8 +156,8 @@ const naiveScore = ({ linear, hidden, bias, output }, row) => {
   );
 };
 
-test('two networks added score as the two do apart, read naively', () => {
-  fc.assert(
+test('two networks added score as the two do apart, read naively', async () => {
+  await fc.assert(
     fc.property(network(3), network(5), floats(5), (first, second, row) => {
       expect(scoreRow(addNetworks(first, 0.6, second), row)).toBeCloseTo(
         0.6 * naiveScore(first, row.slice(0, 3)) + naiveScore(second, row),

@@ -2,7 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { idsOf } from '@tandem/contracts';
 import { contentTerms, forEachToken, InvertedIndex, Language, occurrences, Scorer } from '@tandem/sparse';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 
 const weighting = { k1: 1.2, fields: [{ name: 'text', weight: 1, b: 0.75 }] };
@@ -53,7 +53,7 @@ test('a long text, read in pieces, has the occurrences that it has whole', async
   const terms = (await scorerOf(parts.join(' '))).terms('fox ERR-12 東京', { typos: false });
   const language = Language.of('en');
   await fc.assert(
-    fc.asyncProperty(fc.array(fc.constantFrom(...parts), { minLength: 1, maxLength: 30 }), async (chosen) => {
+    fc.property(fc.array(fc.constantFrom(...parts), { minLength: 1, maxLength: 30 }), async (chosen) => {
       const unit = `${chosen.join('')} `;
       const text = unit.repeat(40_000 / unit.length);
       const whole = [];

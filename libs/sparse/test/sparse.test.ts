@@ -1,6 +1,6 @@
 import { byRank, idsOf } from '@tandem/contracts';
 import { detectLanguage, forEachToken, InvertedIndex, locate, Scorer } from '@tandem/sparse';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 
 const FIELDS = ['title', 'text'];
@@ -47,7 +47,7 @@ const sentence = fc.array(word, { maxLength: 6 }).map((words) => words.join(' ')
 
 test('with the fields concatenated, scores are those of BM25 written out', async () => {
   await fc.assert(
-    fc.asyncProperty(fc.array(fc.tuple(sentence, sentence), { minLength: 1 }), word, async (pairs, query) => {
+    fc.property(fc.array(fc.tuple(sentence, sentence), { minLength: 1 }), word, async (pairs, query) => {
       const documents = pairs.map(([title, text], i) => ({ id: `d${i}`, fields: { title, text } }));
       const bags = pairs.map((pair) => pair.join(' ').split(' ').filter(Boolean));
       const df = bags.filter((bag) => bag.includes(query)).length;
@@ -71,9 +71,9 @@ test('with the fields concatenated, scores are those of BM25 written out', async
 });
 
 test('the best of thousands of documents, many of them tied, are those of scoring each one', async () => {
-  const documents = texts(...fc.sample(sentence, 6000));
+  const documents = texts(...(await fc.sample(sentence, 6000)));
   const scorer = new Scorer(await indexOf(documents), weighting);
-  fc.assert(
+  await fc.assert(
     fc.property(sentence, fc.integer({ min: 1, max: 300 }), (query, k) => {
       const terms = scorer.terms(query, { typos: false });
       const all = scorer.scores(terms, idsOf(documents)).filter(({ score }) => score > 0);
@@ -84,10 +84,10 @@ test('the best of thousands of documents, many of them tied, are those of scorin
   );
 });
 
-test('words are cut as a pattern would cut them', () => {
+test('words are cut as a pattern would cut them', async () => {
   const pattern = /[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}\u00ad]|(?<=\d)[.,](?=\d))*/gu;
   const character = fc.constantFrom(...'aé7.,- \u0301\u00ad𝒜🌱ж५', '\ud835');
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit: character, maxLength: 30, size: 'max' }), (text) => {
       const words = [];
       forEachToken(text, (kind, start, end) => kind === 'word' && words.push(text.slice(start, end)));
@@ -106,7 +106,7 @@ test('any sequence of edits, saves and loads scores exactly as a fresh build', a
   });
   const edit = fc.oneof({ arbitrary: document, weight: 60 }, { arbitrary: id, weight: 40 }, fc.constant(null));
   await fc.assert(
-    fc.asyncProperty(fc.array(edit, { maxLength: 400, size: 'max' }), async (edits) => {
+    fc.property(fc.array(edit, { maxLength: 400, size: 'max' }), async (edits) => {
       let index = await indexOf([]);
       let scorer = new Scorer(index, weighting);
       const model = new Map();

@@ -3,7 +3,7 @@ import { byRank, runSettingsSchema } from '@tandem/contracts';
 import { aggregatorFor } from '@tandem/dense';
 import { checkpointIn, tinyModel } from '@tandem/testing';
 import { contrastiveBatch, fineTune, fitFieldMixer, fitFieldWeights, minePairs } from '@tandem/training';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { pack } from '../src/encoder/packing';
 import { Schedule } from '../src/schedule';
@@ -11,12 +11,12 @@ import { Schedule } from '../src/schedule';
 const device = await openDevice('cpu');
 afterAll(() => device.close());
 
-test('packing holds each sequence once, whole, and pools exactly its tokens', () => {
+test('packing holds each sequence once, whole, and pools exactly its tokens', async () => {
   const slot = fc.option(
     fc.array(fc.integer({ min: 1, max: 99 }), { minLength: 1, maxLength: 16 }).map((ids) => Int32Array.from(ids)),
     { nil: undefined },
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(slot, { maxLength: 30, size: 'max' }), (slots) => {
       const passes = pack(slots, { rowLength: 16, rowsPerPass: 5 }, { pooling: 'mean', firstPosition: 2 });
       slots.forEach((ids = [], s) => {
