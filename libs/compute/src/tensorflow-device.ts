@@ -5,16 +5,20 @@ import { type Device, isHost, mapNamed } from './device';
 
 const PACKAGE = '@tensorflow/tfjs-node-gpu';
 
+/** The package calls two functions that `node:util` no longer has. */
+function loadPackage(): void {
+  const require = createRequire(import.meta.url);
+  const util = require('node:util') as Record<string, unknown>;
+  util.isArray ??= Array.isArray;
+  util.isNullOrUndefined ??= (value: unknown) => value === null || value === undefined;
+  require(PACKAGE);
+}
+
 /** Runs computations eagerly on libtensorflow, which uses CUDA where it finds it. */
 export function openTensorflowDevice(): Device {
-  // The package calls util.isNullOrUndefined, which Node 23 removed.
-  if (parseInt(process.versions.node) > 22) {
-    const message = `The tensorflow device needs Node 20 or 22, since ${PACKAGE} fails on later ones. Use --device webgpu or cpu.`;
-    throw new TandemError('PRECONDITION_FAILED', message);
-  }
   process.env.TF_CPP_MIN_LOG_LEVEL ??= '2';
   try {
-    createRequire(import.meta.url)(PACKAGE);
+    loadPackage();
   } catch (cause) {
     const reason = messageOf(cause).split('\n')[0];
     const message = `The tensorflow device needs ${PACKAGE}, which did not load (${reason}). Install it, or use --device cpu.`;
