@@ -1,5 +1,5 @@
 # Build from the repository's root: docker build -f docker/Dockerfile --target server .
-FROM node:22-bookworm AS build
+FROM node:26-bookworm AS build
 WORKDIR /app
 ENV ONNXRUNTIME_NODE_INSTALL=skip
 COPY . .
@@ -9,7 +9,7 @@ FROM build AS build-without-tensorflow
 RUN rm -rf node_modules/@tensorflow/tfjs-node-gpu
 
 # Serves, or with the command `train-worker` trains on the processor.
-FROM node:24-bookworm-slim AS server
+FROM node:26-bookworm-slim AS server
 WORKDIR /app
 COPY --from=build-without-tensorflow /app/node_modules node_modules
 COPY --from=build /app/package.json ./
@@ -22,10 +22,10 @@ EXPOSE 4180
 ENTRYPOINT ["node", "/app/dist/tandem.js"]
 CMD ["serve", "--host", "0.0.0.0"]
 
-# @tensorflow/tfjs-node-gpu needs Node 22 or earlier, and its libtensorflow 2.9 needs CUDA 11 and cuDNN 8.
-# The webgpu device needs the Vulkan loader.
+# The libtensorflow 2.9 of @tensorflow/tfjs-node-gpu needs CUDA 11 and cuDNN 8.
+# The webgpu device needs the Vulkan loader, and Node needs libatomic.
 FROM nvidia/cuda:11.8.0-cudnn8-runtime-ubuntu22.04 AS trainer-gpu
-RUN apt-get update && apt-get install -y --no-install-recommends libvulkan1 libegl1 && rm -rf /var/lib/apt/lists/*
+RUN apt-get update && apt-get install -y --no-install-recommends libatomic1 libvulkan1 libegl1 && rm -rf /var/lib/apt/lists/*
 WORKDIR /app
 COPY --from=build /usr/local/bin/node /usr/local/bin/node
 COPY --from=server /app /app

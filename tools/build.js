@@ -35,7 +35,7 @@ await build({
   splitting: true,
   format: 'esm',
   platform: 'node',
-  target: 'node20',
+  target: 'node26',
   external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",

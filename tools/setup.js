@@ -1,7 +1,15 @@
 // Runs before `npm start`, `npm test` and packing, so it may use nothing but Node: installs packages if they are missing or
 // the lock changed, and then builds. `--types` adds the client's declarations, which only the package needs.
 import { execSync } from 'node:child_process';
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+
+const oldestNode = Number(/\d+/.exec(JSON.parse(readFileSync('package.json', 'utf8')).engines.node));
+if (parseInt(process.versions.node) < oldestNode) {
+  console.error(
+    `Tandem needs Node ${oldestNode} or later, and this is Node ${process.versions.node}. Get it from https://nodejs.org.`,
+  );
+  process.exit(1);
+}
 
 const modifiedMs = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 

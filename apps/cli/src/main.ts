@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { messageOf } from '@tandem/contracts';
+import { messageOf, packageManifest } from '@tandem/contracts';
 import { note } from './output';
 import { createProgram } from './program';
 
@@ -12,6 +12,12 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 for (const stream of [process.stdout, process.stderr]) stream.setMaxListeners(0);
 
 try {
+  // npm only warns of this, and an older Node would fail later, at the first built-in that it lacks.
+  const oldestNode = Number(/\d+/.exec(packageManifest().engines.node));
+  if (parseInt(process.versions.node) < oldestNode)
+    throw new Error(
+      `Node ${oldestNode} or later is needed, and this is Node ${process.versions.node}. Get it from https://nodejs.org.`,
+    );
   await createProgram().parseAsync();
 } catch (error) {
   note(`tandem: ${messageOf(error)}`);

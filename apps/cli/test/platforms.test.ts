@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { fileWith, Home, jsonLines, tinyModel } from '@tandem/testing';
 import semver from 'semver';
@@ -8,11 +9,10 @@ const locked = Object.entries<{ engines?; devOptional?; hasInstallScript?; resol
   JSON.parse(readFileSync('package-lock.json', 'utf8')).packages,
 ).filter(([path]) => path);
 
-test.each(['20.19.0', '22.13.0', '24.0.0'])('every locked package supports Node %s', (node) => {
-  expect(semver.satisfies(node, manifest.engines.node)).toBe(true);
-  const unsupported = locked.filter(([, { engines }]) => !semver.satisfies(node, engines?.node ?? '*'));
-  // Only `prisma dev` loads this one, and Tandem uses Prisma's command for `generate` alone.
-  expect(unsupported.filter(([path]) => !path.endsWith('@prisma/streams-local'))).toEqual([]);
+test('every locked package supports the oldest Node that Tandem does', () => {
+  const node = semver.minVersion(manifest.engines.node);
+  expect(Number(readFileSync('.nvmrc', 'utf8'))).toBe(node.major);
+  expect(locked.filter(([, { engines }]) => !semver.satisfies(node, engines?.node ?? '*'))).toEqual([]);
 });
 
 test('every install script is allowed or denied by name, as npm 12 asks', () => {
@@ -47,4 +47,12 @@ test('where ONNX Runtime has no binary, keyword search works and a model is refu
 test('on Windows, starting says where Tandem does run', async () => {
   const home = homeAfter(`Object.defineProperty(process, 'platform', { value: 'win32' });`);
   await expect(home.run('serve')).rejects.toThrow('does not run on Windows. Run it in WSL 2');
+});
+
+test.each(['tools/setup.js', 'dist/tandem.js'])('on an older Node, %s says which one it needs', (program) => {
+  const older = fileWith('older.cjs', `Object.defineProperty(process.versions, 'node', { value: '24.11.0' });`);
+  expect(spawnSync(process.execPath, ['--require', older, program], { encoding: 'utf8' })).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/^[^\n]*Node 26 or later.*this is Node 24\.11\.0[^\n]*\n$/),
+  });
 });

@@ -6,6 +6,6 @@ export function packageFile(path: string): string {
   return join(dirname(createRequire(import.meta.url).resolve('#package.json')), path);
 }
 
-export function packageManifest(): { description: string; version: string } {
+export function packageManifest(): { description: string; version: string; engines: { node: string } } {
   return createRequire(import.meta.url)('#package.json') as ReturnType<typeof packageManifest>;
 }
