@@ -45,4 +45,18 @@ export default defineConfig(
       '@typescript-eslint/require-await': 'off',
     },
   },
+  {
+    // These run in browsers too. Their types are Node's, which has built-ins that the browsers Vite builds for lack.
+    files: ['apps/dashboard/src/**/*.{ts,tsx}', 'libs/{contracts,report}/src/**/*.ts'],
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        { property: 'getOrInsert' },
+        { property: 'getOrInsertComputed' },
+        { object: 'Error', property: 'isError' },
+        { object: 'RegExp', property: 'escape' },
+      ],
+      'no-restricted-globals': ['error', 'Temporal', 'Float16Array'],
+    },
+  },
 );

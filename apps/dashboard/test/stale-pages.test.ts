@@ -58,8 +58,7 @@ async function open(path, key?) {
 
 /** Keeps a procedure's requests from the server until `release` is called. */
 async function hold(page, procedure) {
-  let release;
-  const released = new Promise((resolve) => (release = resolve));
+  const { promise: released, resolve: release } = Promise.withResolvers();
   await page.route(`**/trpc/${procedure}*`, (route) => released.then(() => route.continue()).catch(() => {}));
   return release;
 }

@@ -50,8 +50,8 @@ export function admission(
       const message = `The server is busy: this key has its share of the ${requestsAtOnce} requests in hand. Try again.`;
       throw new TandemError('SERVICE_UNAVAILABLE', message);
     }
-    if (!linesByKey.has(keyHash)) linesByKey.set(keyHash, newLines());
-    const [lines, onEnd] = [linesByKey.get(keyHash)!, (): void => places.giveBack(keyHash, 1)];
+    const lines = linesByKey.getOrInsertComputed(keyHash, newLines);
+    const onEnd = (): void => places.giveBack(keyHash, 1);
     request.ticket = new Ticket({ keyHash, calls, response: reply.raw, memory, lines, onEnd });
   };
 }

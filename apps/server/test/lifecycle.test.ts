@@ -152,8 +152,8 @@ test('deleting a collection takes its name from the keys that were limited to it
 test('a collection that is stuck holds up no other, and a release that is loading holds up no write', async () => {
   const [stuck, free] = [await collectionOf('stuck', lexical), await collectionOf('free', dense, lexical)];
   const memory = await openEngine({}, '');
-  let [release, waiting] = [undefined, 0];
-  const released = new Promise((resolve) => (release = resolve));
+  let waiting = 0;
+  const { promise: released, resolve: release } = Promise.withResolvers();
   const stall = () => (waiting++, released);
   const engine = {
     open: (source, ...rest) => {

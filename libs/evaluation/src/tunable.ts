@@ -13,7 +13,7 @@ export function tuningRoles(
 ): Roles<JudgedQuery> {
   const roles = assignRoles(judged, learned);
   const useful = (role: keyof typeof roles): number =>
-    roles[role].filter(({ grades }) => [...grades.values()].some((grade) => grade > 0)).length;
+    roles[role].filter(({ grades }) => grades.values().some((grade) => grade > 0)).length;
   const isEnough = useful('encoder') >= 2 && useful('fusion') >= 1 && useful('dev') >= 1;
   if (isEnough && (labels === 'auto' || labels === 'judged')) return roles;
   if (hasEncoder && labels !== 'judged') {

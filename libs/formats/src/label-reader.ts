@@ -97,10 +97,7 @@ export class LabelReader {
       yield { document: { id, fields }, place: row.place };
     }
     if (!mapper) used.add(findColumn(seen, NOTE_COLUMNS.author)).add(findColumn(seen, NOTE_COLUMNS.reason));
-    this.skipColumns(
-      path,
-      [...seen].filter((column) => !used.has(column)),
-    );
+    this.skipColumns(path, [...seen.difference(used)]);
   }
 
   /** All that was read. A query that came without an id joins one that came with an id and is the same. */

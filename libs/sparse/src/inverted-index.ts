@@ -22,7 +22,7 @@ export interface Totals {
 
 /** The fields in which some document has a word. */
 export function fieldsInUse(fields: readonly string[], totals: ReadonlyMap<Language, Totals>): string[] {
-  return fields.filter((_, field) => [...totals.values()].some(({ lengths }) => lengths[field] > 0));
+  return fields.filter((_, field) => totals.values().some(({ lengths }) => lengths[field] > 0));
 }
 
 const format = binaryFormat<StoredIndex>('inverted-index', 2);

@@ -57,8 +57,7 @@ export class Language {
   }
 
   static of(code: string): Language {
-    if (!this.known.has(code)) this.known.set(code, new Language(code));
-    return this.known.get(code)!;
+    return this.known.getOrInsertComputed(code, () => new Language(code));
   }
 
   /** `analyse`, remembered. */

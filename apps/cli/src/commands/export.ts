@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { type Document, TandemError } from '@tandem/contracts';
-import { type ExportedQuery, writeBeir, writeSpreadsheets } from '@tandem/formats';
+import { writeBeir, writeSpreadsheets } from '@tandem/formats';
 import { type Client, pages } from '../client';
 import { withSession } from '../session';
 
@@ -23,8 +23,7 @@ async function writeAll(
 
   const documents = (): AsyncIterable<Document[]> =>
     pages((range) => api.documents.list.query({ collection, ...range }));
-  const queries: ExportedQuery[] = [];
-  for await (const page of pages((range) => api.judgments.list.query({ collection, ...range }))) queries.push(...page);
+  const queries = (await Array.fromAsync(pages((range) => api.judgments.list.query({ collection, ...range })))).flat();
   await writeBeir(folder, documents(), queries);
   if (flags.csv) await writeSpreadsheets(folder, documents, queries);
 

@@ -76,12 +76,10 @@ export const files = router({
       if (input.collection) requireReach(ctx.caller, input.collection);
       await requireArtifacts(ctx, input);
       const existing = input.collection ? await destinationOf(ctx.store, input.collection) : undefined;
-      const previews = [];
       const each = withFiles(ctx.store, input, async function* (plan, { previewImport }) {
         yield* await previewImport(plan, existing);
       });
-      for await (const preview of each) previews.push(preview);
-      return previews;
+      return Array.fromAsync(each);
     }),
 
   /** Yields its progress and then its report, and so needs a streaming link. */

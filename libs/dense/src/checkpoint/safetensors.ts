@@ -7,15 +7,9 @@ export type Weights = Named<HostTensor<Float32Array>>;
 
 const entrySchema = z.object({ dtype: z.string(), shape: z.array(z.int()), data_offsets: z.tuple([z.int(), z.int()]) });
 
-function fromHalf(bits: number): number {
-  const exponent = (bits >> 10) & 31;
-  const fraction = (bits & 1023) / 1024;
-  return (bits >> 15 ? -1 : 1) * (exponent ? (1 + fraction) * 2 ** (exponent - 15) : fraction * 2 ** -14);
-}
-
 const DECODERS = new Map<string, { bytes: number; decode: (buffer: ArrayBuffer) => Float32Array }>([
   ['F32', { bytes: 4, decode: (buffer) => new Float32Array(buffer) }],
-  ['F16', { bytes: 2, decode: (buffer) => new Float32Array(new Uint16Array(buffer)).map(fromHalf) }],
+  ['F16', { bytes: 2, decode: (buffer) => new Float32Array(new Float16Array(buffer)) }],
   [
     'BF16',
     {

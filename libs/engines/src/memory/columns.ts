@@ -54,8 +54,7 @@ export class Columns {
   /** Both sides of a search ask, and share the answer. */
   async select(filter: Filter | undefined): Promise<Selection | undefined> {
     if (!filter) return undefined;
-    if (!this.selections.has(filter)) this.selections.set(filter, this.selectionOf(filter));
-    return this.selections.get(filter);
+    return this.selections.getOrInsertComputed(filter, () => this.selectionOf(filter));
   }
 
   /** Counts over those of the documents that pass the filter. */

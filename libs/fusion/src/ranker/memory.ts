@@ -34,9 +34,9 @@ function invert(
   const lists = new Map<string, { queries: number[]; values: number[] }>();
   queries.forEach((remembered, query) => {
     for (const [key, value] of entriesOf(remembered)) {
-      if (!lists.has(key)) lists.set(key, { queries: [], values: [] });
-      lists.get(key)!.queries.push(query);
-      lists.get(key)!.values.push(value);
+      const list = lists.getOrInsertComputed(key, () => ({ queries: [], values: [] }));
+      list.queries.push(query);
+      list.values.push(value);
     }
   });
   return new Map(
