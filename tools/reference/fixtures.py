@@ -5,7 +5,8 @@ import random
 import sys
 
 import torch
-from sentence_transformers import CrossEncoder, SentenceTransformer, losses
+from sentence_transformers import CrossEncoder, SentenceTransformer
+from sentence_transformers.sentence_transformer import losses
 
 job = json.loads(sys.argv[1])
 folders = job["folders"]
@@ -68,7 +69,7 @@ for kind, make in {"infonce": losses.MultipleNegativesRankingLoss, "symmetric": 
     steps[kind] = {"losses": []}
     for _ in range(3):
         optimiser.zero_grad()
-        value = loss([model.tokenize(column) for column in columns], None)
+        value = loss([model.preprocess(column) for column in columns], None)
         value.backward()
         steps[kind]["losses"].append(value.item())
         steps[kind].setdefault("gradients", {name: summary(name, w.grad) for name, w in weights.items() if w.grad is not None})
