@@ -4,21 +4,22 @@ import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
 const infrastructure = ['@prisma/*', 'pg', 'bullmq', 'ioredis', 'fastify', '@trpc/*', '@opensearch-project/*'];
-const libraries = ['contracts', 'compute', 'model', 'engine', 'formats', 'platform'];
+const libraries = ['contracts', 'base', 'compute', 'model', 'engine', 'formats', 'platform'];
 
 const layers = [
   { sourceTag: 'contracts', onlyDependOnLibsWithTags: [], bannedExternalImports: infrastructure },
-  { sourceTag: 'compute', onlyDependOnLibsWithTags: ['contracts'], bannedExternalImports: infrastructure },
+  { sourceTag: 'base', onlyDependOnLibsWithTags: ['contracts'], bannedExternalImports: infrastructure },
+  { sourceTag: 'compute', onlyDependOnLibsWithTags: ['contracts', 'base'], bannedExternalImports: infrastructure },
   {
     sourceTag: 'model',
-    onlyDependOnLibsWithTags: ['contracts', 'compute', 'model'],
+    onlyDependOnLibsWithTags: ['contracts', 'base', 'compute', 'model'],
     bannedExternalImports: infrastructure,
   },
-  { sourceTag: 'engine', onlyDependOnLibsWithTags: ['contracts', 'model'] },
-  { sourceTag: 'formats', onlyDependOnLibsWithTags: ['contracts'], bannedExternalImports: infrastructure },
-  { sourceTag: 'platform', onlyDependOnLibsWithTags: ['contracts', 'platform'] },
+  { sourceTag: 'engine', onlyDependOnLibsWithTags: ['contracts', 'base', 'model', 'http'] },
+  { sourceTag: 'formats', onlyDependOnLibsWithTags: ['contracts', 'base'], bannedExternalImports: infrastructure },
+  { sourceTag: 'platform', onlyDependOnLibsWithTags: ['contracts', 'base', 'platform'] },
   { sourceTag: 'app', onlyDependOnLibsWithTags: libraries },
-  { sourceTag: 'dashboard', onlyDependOnLibsWithTags: ['contracts', 'formats', 'app'] },
+  { sourceTag: 'dashboard', onlyDependOnLibsWithTags: ['contracts', 'base', 'formats', 'app'] },
   { sourceTag: 'cli', onlyDependOnLibsWithTags: [...libraries, 'app'] },
 ];
 
@@ -47,7 +48,7 @@ export default defineConfig(
   },
   {
     // These run in browsers too. Their types are Node's, which has built-ins that the browsers Vite builds for lack.
-    files: ['apps/dashboard/src/**/*.{ts,tsx}', 'libs/{contracts,report}/src/**/*.ts'],
+    files: ['apps/dashboard/src/**/*.{ts,tsx}', 'libs/{contracts,lists,report}/src/**/*.ts'],
     rules: {
       'no-restricted-properties': [
         'error',

@@ -1,9 +1,11 @@
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { embeddedText, idsOf, type JudgedQuery, once, sampleOf } from '@tandem/contracts';
+import { embeddedText, idsOf, type JudgedQuery } from '@tandem/contracts';
 import { decodeSegment, isCheckpointFile, readConfig, storedFiles, textsOf } from '@tandem/dense';
 import { splitQueries } from '@tandem/evaluation';
-import { downloadModel } from '@tandem/store';
+import { downloadModel } from '@tandem/hub';
+import { sampleOf } from '@tandem/lists';
+import { once } from '@tandem/runtime';
 import { peer, scratch } from './peer';
 import { readBeir } from './read-beir';
 import { home, type OpenCollection, withRelease } from './with-release';

@@ -1,5 +1,6 @@
-import { type JudgedQuery, mean } from '@tandem/contracts';
+import type { JudgedQuery } from '@tandem/contracts';
 import { ndcgAt10 } from '@tandem/evaluation';
+import { mean } from '@tandem/lists';
 
 export interface Result {
   name: string;

@@ -1,13 +1,28 @@
 import { openDevice, seededRandom } from '@tandem/compute';
-import { embeddedText, idsOf, mean, runSettingsSchema, sampleOf } from '@tandem/contracts';
-import { dot, type JudgedQuery, positivesOf, type RunSettings } from '@tandem/contracts';
+import {
+  embeddedText,
+  idsOf,
+  type JudgedQuery,
+  positivesOf,
+  type RunSettings,
+  runSettingsSchema,
+} from '@tandem/contracts';
 import { type Checkpoint, Encoder, loadCheckpoint, storedFiles } from '@tandem/dense';
 import { assignRoles } from '@tandem/evaluation';
 import { alphaCurve, ALPHAS, type Candidates, convex, rankBlend } from '@tandem/fusion';
-
-import { contrastiveBatch, contrastiveObjective, EncoderTrainer, epochs } from '@tandem/training';
+import { dot, mean, sampleOf } from '@tandem/lists';
 import { identitiesIn } from '@tandem/search';
-import { type Example, minePairs, Schedule, sequencesOf } from '@tandem/training';
+import {
+  contrastiveBatch,
+  contrastiveObjective,
+  EncoderTrainer,
+  epochs,
+  type Example,
+  minePairs,
+  Schedule,
+  sequencesOf,
+} from '@tandem/training';
+
 import { printRow } from './measure';
 import type { OpenCollection } from './with-release';
 

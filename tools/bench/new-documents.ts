@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import { seededRandom } from '@tandem/compute';
-import { type Batch, type Metrics, packageFile, type Report, sampleOf, signed } from '@tandem/contracts';
+import { type Batch, type Metrics, type Report, signed } from '@tandem/contracts';
+import { sampleOf } from '@tandem/lists';
+import { packageFile } from '@tandem/runtime';
 import { UNRELATED_DOCUMENTS } from '../testing/unrelated';
 import { printRow } from './measure';
 import { derived, tandem } from './quality-kit';

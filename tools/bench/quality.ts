@@ -3,7 +3,8 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Random, seededRandom, shuffled } from '@tandem/compute';
-import { AGGREGATIONS, type Batch, sampleOf } from '@tandem/contracts';
+import { AGGREGATIONS, type Batch } from '@tandem/contracts';
+import { sampleOf } from '@tandem/lists';
 import { compareNegatives } from './negatives';
 import { newDocuments } from './new-documents';
 import { printRow } from './measure';

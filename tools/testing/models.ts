@@ -8,7 +8,7 @@ import {
   type Weights,
   writeSafetensors,
 } from '@tandem/dense';
-import { downloadModel } from '@tandem/store';
+import { downloadModel } from '@tandem/hub';
 import { folderWith } from './files';
 import { randomWeights } from './random-weights';
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
-import { messageOf, packageManifest } from '@tandem/contracts';
+import { messageOf } from '@tandem/contracts';
+import { packageManifest } from '@tandem/runtime';
 import { note } from './output';
 import { createProgram } from './program';
 

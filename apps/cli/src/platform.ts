@@ -1,4 +1,5 @@
-import { once, type Services } from '@tandem/contracts';
+import type { Services } from '@tandem/contracts';
+import { once } from '@tandem/runtime';
 import type { ServerOptions } from '@tandem/server';
 import { home, makeHome } from './home';
 import { interruption, lastActs } from './interruption';

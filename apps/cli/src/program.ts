@@ -1,4 +1,4 @@
-import { packageManifest } from '@tandem/contracts';
+import { packageManifest } from '@tandem/runtime';
 import { Command } from 'commander';
 import { addDataCommands } from './declarations/data';
 import { addLabelCommands } from './declarations/labels';

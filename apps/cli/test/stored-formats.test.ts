@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { idsOf, maxBy } from '@tandem/contracts';
+import { idsOf } from '@tandem/contracts';
+import { maxBy } from '@tandem/lists';
 import { folderWith, Home, plantedNicknames, UNRELATED_DOCUMENTS } from '@tandem/testing';
 import { expect, onTestFinished, test } from 'vitest';
 

@@ -1,5 +1,6 @@
 import { hash, randomBytes } from 'node:crypto';
-import { type Caller, LIMITS, logFailure, repeat, TandemError } from '@tandem/contracts';
+import { type Caller, LIMITS, TandemError } from '@tandem/contracts';
+import { logFailure, repeat } from '@tandem/runtime';
 import type { Store, StoredKey } from '@tandem/store';
 import { RateLimiterMemory } from 'rate-limiter-flexible';
 

@@ -1,5 +1,5 @@
-import { logFailure, repeat } from '@tandem/contracts';
 import type { Engine } from '@tandem/engines';
+import { logFailure, repeat } from '@tandem/runtime';
 import type { Store } from '@tandem/store';
 import { LiveCollection } from './live-collection';
 import type { Reranker } from './reranker';

@@ -1,5 +1,5 @@
 import files from '@fastify/static';
-import { packageFile } from '@tandem/contracts';
+import { packageFile } from '@tandem/runtime';
 import type { FastifyPluginAsync } from 'fastify';
 
 /** The page may load and call only this server, run only its own files, and stand in no other site's frame. */

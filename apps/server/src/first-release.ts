@@ -1,13 +1,15 @@
-import type {
-  Artifacts,
-  CheckpointFiles,
-  CollectionSettings,
-  Document,
-  EncoderSpec,
-  ReleaseSpec,
-} from '@tandem/contracts';
 import { onnxRuntime } from '@tandem/compute/serving';
-import { embeddedText, fieldNames, TandemError } from '@tandem/contracts';
+import {
+  type Artifacts,
+  type CheckpointFiles,
+  type CollectionSettings,
+  type Document,
+  embeddedText,
+  type EncoderSpec,
+  fieldNames,
+  type ReleaseSpec,
+  TandemError,
+} from '@tandem/contracts';
 import {
   CHECKPOINT_DOWNLOAD,
   encoderSpec,
@@ -18,8 +20,8 @@ import {
   storedFiles,
   withKnownPrefixes,
 } from '@tandem/dense';
+import { downloadModel } from '@tandem/hub';
 import { detectLanguage } from '@tandem/sparse';
-import { downloadModel } from '@tandem/store';
 
 const ENGLISH_MODEL = 'sentence-transformers/all-MiniLM-L6-v2';
 const MULTILINGUAL_MODEL = 'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2';

@@ -1,6 +1,8 @@
-import { isDamage, logFailure, messageOf, type SearchOptions, type SearchResult, TandemError } from '@tandem/contracts';
+import { isDamage, messageOf, type SearchOptions, type SearchResult, TandemError } from '@tandem/contracts';
+import { borrowEncoder } from '@tandem/dense';
 import type { Engine } from '@tandem/engines';
-import { borrowEncoder, openRelease, type Parts, type Replica, type Searcher } from '@tandem/search';
+import { logFailure } from '@tandem/runtime';
+import { openRelease, type Parts, type Replica, type Searcher } from '@tandem/search';
 import { type Collection, sourceOf, type Store } from '@tandem/store';
 import pLimit from 'p-limit';
 import { LoadedReleases } from './loaded-releases';

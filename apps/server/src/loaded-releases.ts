@@ -1,4 +1,4 @@
-import { logFailure } from '@tandem/contracts';
+import { logFailure } from '@tandem/runtime';
 import type { OpenRelease, Searcher } from '@tandem/search';
 import pLimit from 'p-limit';
 

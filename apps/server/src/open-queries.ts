@@ -1,5 +1,5 @@
 import { queryKey } from '@tandem/contracts';
-import type { OpenQuery } from '@tandem/search';
+import type { OpenQuery } from '@tandem/judging';
 import type { Store } from '@tandem/store';
 
 /** Of the commonest searches that are read, those with the fewest judgments are ranked. */

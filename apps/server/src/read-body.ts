@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
-import { LIMITS, pause, TandemError } from '@tandem/contracts';
+import { LIMITS, TandemError } from '@tandem/contracts';
+import { pause } from '@tandem/runtime';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { JsonCensus } from './json-census';
 

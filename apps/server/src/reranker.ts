@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { TandemError } from '@tandem/contracts';
 import { CHECKPOINT_DOWNLOAD, CrossEncoder, folderFiles, loadCheckpoint } from '@tandem/dense';
-import { downloadModel } from '@tandem/store';
+import { downloadModel } from '@tandem/hub';
 
 const DEFAULT_MODEL = 'cross-encoder/ms-marco-MiniLM-L6-v2';
 

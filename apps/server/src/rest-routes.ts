@@ -1,4 +1,4 @@
-import { once, packageManifest } from '@tandem/contracts';
+import { once, packageManifest } from '@tandem/runtime';
 import { type AnyTRPCProcedure, callTRPCProcedure, getTRPCErrorFromUnknown } from '@trpc/server';
 import { getHTTPStatusCodeFromError } from '@trpc/server/http';
 import type { FastifyPluginAsync, FastifyRequest } from 'fastify';

@@ -1,4 +1,5 @@
-import { logFailure, queryKey, repeat } from '@tandem/contracts';
+import { queryKey } from '@tandem/contracts';
+import { logFailure, repeat } from '@tandem/runtime';
 import type { LogEntry, Store } from '@tandem/store';
 
 const FLUSH_MS = 1000;

@@ -1,4 +1,5 @@
-import { logger, TandemError } from '@tandem/contracts';
+import { TandemError } from '@tandem/contracts';
+import { logger } from '@tandem/runtime';
 import { TRPCError } from '@trpc/server';
 import { getHTTPStatusCodeFromError } from '@trpc/server/http';
 import { TRPC_ERROR_CODES_BY_KEY } from '@trpc/server/rpc';

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import cookie from '@fastify/cookie';
-import { LIMITS, logger, messageOf, type Services, TandemError } from '@tandem/contracts';
+import { LIMITS, messageOf, type Services, TandemError } from '@tandem/contracts';
 import { openEngine } from '@tandem/engines';
 import type { Jobs } from '@tandem/jobs';
+import { logger } from '@tandem/runtime';
 import { openStore } from '@tandem/store';
 import { fastifyTRPCPlugin, type FastifyTRPCPluginOptions } from '@trpc/server/adapters/fastify';
 import fastify, { type FastifyInstance, type FastifyRequest } from 'fastify';

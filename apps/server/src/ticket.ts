@@ -1,6 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import { availableParallelism } from 'node:os';
-import { LIMITS, pause, TandemError } from '@tandem/contracts';
+import { LIMITS, TandemError } from '@tandem/contracts';
+import { pause } from '@tandem/runtime';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { FairPool } from './fair-pool';
 

@@ -3,13 +3,13 @@ import {
   hasScope,
   type LanguageModel,
   LIMITS,
-  pause,
   reaches,
   type Scope,
   storableTextSchema,
   TandemError,
 } from '@tandem/contracts';
 import type { Jobs } from '@tandem/jobs';
+import { pause } from '@tandem/runtime';
 import type { Store } from '@tandem/store';
 import { getTRPCErrorFromUnknown, initTRPC, TRPCError } from '@trpc/server';
 import { z } from 'zod';

@@ -1,6 +1,8 @@
 // Keeps a vector space in step with the live documents: few files, and few vectors of texts that are gone.
-import { isDamage, logFailure, sum } from '@tandem/contracts';
+import { isDamage } from '@tandem/contracts';
 import { decodeSegment, encodeSegment, joinSegments, textsOf, type VectorSegment } from '@tandem/dense';
+import { sum } from '@tandem/lists';
+import { logFailure } from '@tandem/runtime';
 import type { NewSegment, Store, StoredSegment, VectorSpace } from '@tandem/store';
 import type { JobContext } from './job-context';
 import { EXACT_ROWS, graphOver } from './neighbour-graph';

@@ -1,6 +1,6 @@
 import { mayHaveGpu } from '@tandem/compute/serving';
 import type { EncoderSpec } from '@tandem/contracts';
-import { borrowEncoder, type EncoderLoan } from '@tandem/search';
+import { borrowEncoder, type EncoderLoan } from '@tandem/dense';
 import type { JobContext } from './job-context';
 
 /** Fewer texts are embedded on the processor before `auto` would have found a GPU. */

@@ -1,5 +1,6 @@
-import { positivesOf, sampleOf, sum } from '@tandem/contracts';
+import { positivesOf } from '@tandem/contracts';
 import type { Roles } from '@tandem/evaluation';
+import { sampleOf, sum } from '@tandem/lists';
 import type { RunContext, RunQuery } from './run-context';
 
 const SAMPLE_SIZE = 48;

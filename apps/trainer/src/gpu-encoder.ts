@@ -1,7 +1,6 @@
 import { openDevice } from '@tandem/compute';
 import type { Artifacts, DeviceName, EncoderSpec } from '@tandem/contracts';
-import { Encoder, loadCheckpoint, storedFiles } from '@tandem/dense';
-import type { EncoderLoan } from '@tandem/search';
+import { Encoder, type EncoderLoan, loadCheckpoint, storedFiles } from '@tandem/dense';
 import { deviceRunner } from '@tandem/training';
 
 /** Undefined if `auto` comes to the processor, where the serving graph is the faster. */

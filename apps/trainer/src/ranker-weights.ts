@@ -7,7 +7,7 @@ import {
   type RankerWeights,
   scoreRow,
   withFeatureAdded,
-} from '@tandem/fusion';
+} from '@tandem/ranker';
 import type { FeatureNames, RankerInput } from '@tandem/search';
 import { fitBlend, fitMemoryWeights, fitNetwork, type ListwiseFitter, type NetworkExample } from '@tandem/training';
 

@@ -1,11 +1,27 @@
 import { type Device, openDevice } from '@tandem/compute';
-import type { DataVersion, DeviceName, EncoderSpec, FieldReport, JudgedQuery, Method } from '@tandem/contracts';
-import type { ReleaseSpec, Report, RunDetails, RunSettings, Step, TrainingReport } from '@tandem/contracts';
-import { embeddedText, fieldNames, getJson, mean, putJson, sampleOf } from '@tandem/contracts';
+import {
+  type DataVersion,
+  type DeviceName,
+  embeddedText,
+  type EncoderSpec,
+  fieldNames,
+  type FieldReport,
+  getJson,
+  type JudgedQuery,
+  type Method,
+  putJson,
+  type ReleaseSpec,
+  type Report,
+  type RunDetails,
+  type RunSettings,
+  type Step,
+  type TrainingReport,
+} from '@tandem/contracts';
 import { type Checkpoint, loadCheckpoint, storedFiles } from '@tandem/dense';
 import { openEngine } from '@tandem/engines';
 import type { HeldOutScores, Roles } from '@tandem/evaluation';
 import { alphaCurve, type Candidates } from '@tandem/fusion';
+import { mean, sampleOf } from '@tandem/lists';
 import {
   type JudgedBatch,
   judgedBatches,

@@ -1,14 +1,7 @@
 import { seededRandom, shuffled } from '@tandem/compute';
-import {
-  type DataVersion,
-  embeddedText,
-  fieldNames,
-  fieldText,
-  logger,
-  queryKey,
-  TandemError,
-} from '@tandem/contracts';
-import { type CorpusQuery, corpusQueries } from '@tandem/training';
+import { type DataVersion, embeddedText, fieldNames, fieldText, queryKey, TandemError } from '@tandem/contracts';
+import { logger } from '@tandem/runtime';
+import { corpusQueries, type CorpusQuery } from '@tandem/training';
 import { askForQuestions } from './written-questions';
 import type { RunContext, RunQuery } from './run-context';
 

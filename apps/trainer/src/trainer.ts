@@ -1,7 +1,8 @@
 import { availableParallelism, hostname } from 'node:os';
-import { logFailure, logger, packageFile, repeat, type Services } from '@tandem/contracts';
+import type { Services } from '@tandem/contracts';
 import { openEngine } from '@tandem/engines';
 import { type JobData, Jobs, QUEUES } from '@tandem/jobs';
+import { logFailure, logger, packageFile, repeat } from '@tandem/runtime';
 import { openStore, type Store } from '@tandem/store';
 
 const SWEEP_MS = 300;

@@ -1,5 +1,6 @@
-import { inGroupsOf, positivesOf, queryKey } from '@tandem/contracts';
+import { positivesOf, queryKey } from '@tandem/contracts';
 import type { Checkpoint, Tokens } from '@tandem/dense';
+import { inGroupsOf } from '@tandem/lists';
 import { identitiesIn } from '@tandem/search';
 import type { Example, Passage } from '@tandem/training';
 import type { RunContext, RunQuery } from './run-context';

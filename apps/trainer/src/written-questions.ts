@@ -1,5 +1,6 @@
-import { inGroupsOf, type LanguageModel } from '@tandem/contracts';
-import { complete, UnansweredPrompt } from '@tandem/store';
+import type { LanguageModel } from '@tandem/contracts';
+import { complete, UnansweredPrompt } from '@tandem/language-model';
+import { inGroupsOf } from '@tandem/lists';
 import { questionPrompt } from '@tandem/training';
 
 const AT_ONCE = 4;

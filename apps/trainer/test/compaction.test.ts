@@ -2,9 +2,10 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { seededRandom } from '@tandem/compute';
-import { byRank, dot, idsOf } from '@tandem/contracts';
+import { byRank, idsOf } from '@tandem/contracts';
 import { encodeSegment, segmentOf } from '@tandem/dense';
 import { openEngine } from '@tandem/engines';
+import { dot } from '@tandem/lists';
 import { InvertedIndex, Scorer } from '@tandem/sparse';
 import { backUp, openPrivateDatabase, openStore, sourceOf, textKey } from '@tandem/store';
 import { folderWith } from '@tandem/testing';

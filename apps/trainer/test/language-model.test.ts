@@ -1,4 +1,4 @@
-import { complete } from '@tandem/store';
+import { complete } from '@tandem/language-model';
 import { mockLanguageModel } from '@tandem/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { askForQuestions } from '../src/written-questions';

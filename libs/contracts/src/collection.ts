@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { type Scalar, scalarSchema } from './filter';
 import { LIMITS } from './limits';
-import { sum } from './lists';
 
 /** Text that a PostgreSQL column returns as it was given. */
 export const storableTextSchema = z.string().refine((text) => !text.includes('\0') && text.isWellFormed(), {
@@ -21,13 +20,18 @@ export const languageSchema = z
   .transform((code) => new Intl.Locale(code.split(/[-_]/)[0]).language ?? 'und');
 
 function charactersOf(value: Scalar | Scalar[]): number {
-  return Array.isArray(value) ? sum(value.map(charactersOf)) : Math.max(1, String(value).length);
+  return Array.isArray(value)
+    ? value.reduce<number>((total, each) => total + charactersOf(each), 0)
+    : Math.max(1, String(value).length);
 }
 
 /** A document's size: the text of its fields, and the names and values of its attributes. */
 export function documentCharacters({ fields, attributes = {} }: Pick<Document, 'fields' | 'attributes'>): number {
-  const inFields = sum(Object.values(fields).map(({ length }) => length));
-  return inFields + sum(Object.entries(attributes).map(([name, value]) => name.length + charactersOf(value)));
+  const inFields = Object.values(fields).reduce((total, { length }) => total + length, 0);
+  return Object.entries(attributes).reduce(
+    (total, [name, value]) => total + name.length + charactersOf(value),
+    inFields,
+  );
 }
 
 /** A document of any size. One that an earlier version stored may be over the limit. */

@@ -1,21 +1,6 @@
-import { binaryFormat, byRank, filterSchema, languageSchema, TopK } from '@tandem/contracts';
+import { byRank, filterSchema, languageSchema } from '@tandem/contracts';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-
-test('TopK keeps what a full sort would, ties included', async () => {
-  await fc.assert(
-    fc.property(
-      fc.array(fc.integer({ min: 0, max: 5 }), { maxLength: 80, size: 'max' }),
-      fc.integer({ min: 1, max: 12 }),
-      (scores, k) => {
-        const all = scores.map((score, i) => ({ id: `d${i}`, score }));
-        const top = new TopK(k);
-        for (const { id, score } of all) if (score >= top.floor) top.offer(id, score);
-        expect(top.ranked()).toEqual(all.toSorted(byRank).slice(0, k));
-      },
-    ),
-  );
-});
 
 test('ties go to the greater id by UTF-8 bytes, as in trec_eval', async () => {
   const id = fc.string({ unit: fc.constantFrom('a', 'é', '\uffee', '🌱'), maxLength: 3 });
@@ -25,12 +10,6 @@ test('ties go to the greater id by UTF-8 bytes, as in trec_eval', async () => {
         Buffer.compare(Buffer.from(b), Buffer.from(a)),
       );
     }),
-  );
-});
-
-test('a stored format of another version is refused by name', () => {
-  expect(() => binaryFormat('vectors', 1).decode(binaryFormat('vectors', 2).encode({}))).toThrow(
-    'found vectors version 2',
   );
 });
 

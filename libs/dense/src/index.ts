@@ -15,3 +15,4 @@ export * from './vectors/graph';
 export * from './vectors/vector-index';
 export * from './vectors/vector-segment';
 export type { Runner } from './serving/pool';
+export * from './serving/shared-encoders';

@@ -1,8 +1,8 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dot } from '@tandem/contracts';
+import { dot } from '@tandem/lists';
 import { folderFiles as storedIn, StoredArtifacts } from '@tandem/store';
-import * as dense from '@tandem/dense';
 import { checkpointIn, folderWith, MINI_LM, pretrainedFolder, tinyModel } from '@tandem/testing';
+import * as dense from '@tandem/dense';
 import { describe, expect, test } from 'vitest';
 import reference from './fixtures/sentence-transformers.json';
 

@@ -1,6 +1,7 @@
 import { seededRandom } from '@tandem/compute';
-import { byRank, idsOf, mean, dot } from '@tandem/contracts';
+import { byRank, idsOf } from '@tandem/contracts';
 import { aggregatorFor, decodeSegment, encodeSegment, NeighbourGraph, segmentOf, VectorIndex } from '@tandem/dense';
+import { dot, mean } from '@tandem/lists';
 import * as fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 

@@ -1,4 +1,5 @@
-import { type Change, type CollectionSource, inGroupsOf } from '@tandem/contracts';
+import type { Change, CollectionSource } from '@tandem/contracts';
+import { inGroupsOf } from '@tandem/lists';
 
 const IDS_PER_CHECK = 5000;
 

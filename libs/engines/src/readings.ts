@@ -1,6 +1,7 @@
 // What both engines do alike, once the documents that are asked about are in an index in memory.
-import { byRank, pause, type Scored } from '@tandem/contracts';
+import { byRank, type Scored } from '@tandem/contracts';
 import { aggregatorFor, type DenseQuery, type VectorIndex } from '@tandem/dense';
+import { pause } from '@tandem/runtime';
 import type { DenseIndex, DenseOptions, LexicalIndex, LexicalOptions } from '@tandem/search';
 import { locate, type Occurrence, occurrences, type QueryTerm, type Scorer } from '@tandem/sparse';
 

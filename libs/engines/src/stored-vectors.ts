@@ -1,4 +1,5 @@
-import { type CollectionSource, type EncoderSpec, isDamage, logger, messageOf } from '@tandem/contracts';
+import { type CollectionSource, type EncoderSpec, isDamage, messageOf } from '@tandem/contracts';
+import { logger } from '@tandem/runtime';
 
 /** The keys of the texts that have vectors under an encoder, by slot. */
 export function slotKeys({ fieldVectors }: EncoderSpec, textKeys: string[]): string[] {

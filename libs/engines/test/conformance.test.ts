@@ -1,9 +1,10 @@
 // Every engine must give what a fresh index and a pass over the documents give. `npm run test:opensearch` adds OpenSearch.
 import { hash, randomUUID } from 'node:crypto';
 import { seededRandom } from '@tandem/compute';
-import { byRank, dot, embeddedTexts, idsOf, mean } from '@tandem/contracts';
+import { byRank, embeddedTexts, idsOf } from '@tandem/contracts';
 import { encodeSegment, segmentOf } from '@tandem/dense';
 import { openEngine } from '@tandem/engines';
+import { dot, mean } from '@tandem/lists';
 import { compileFilter, valuesOf } from '@tandem/search';
 import { InvertedIndex, locate, Scorer } from '@tandem/sparse';
 import { afterAll, describe, expect, test } from 'vitest';

@@ -1,4 +1,5 @@
-import { type Grades, mean, type Metrics, sum, TandemError } from '@tandem/contracts';
+import { type Grades, type Metrics, TandemError } from '@tandem/contracts';
+import { mean, sum } from '@tandem/lists';
 
 /** One query's results as a metric sees them. */
 interface Judged {

@@ -1,4 +1,5 @@
-import { maxBy, mean, type Method, type Query, type Selection } from '@tandem/contracts';
+import type { Method, Query, Selection } from '@tandem/contracts';
+import { maxBy, mean } from '@tandem/lists';
 import { compare } from './significance';
 import { seenKey } from './splits';
 

@@ -1,6 +1,7 @@
 import studentCdf from '@stdlib/stats-base-dists-t-cdf';
 import studentQuantile from '@stdlib/stats-base-dists-t-quantile';
-import { type Comparison, mean, sum } from '@tandem/contracts';
+import type { Comparison } from '@tandem/contracts';
+import { mean, sum } from '@tandem/lists';
 
 /** A paired t-test on each query's score, from 0 to 1, under two systems. */
 export function compare(candidate: readonly number[], baseline: readonly number[]): Comparison {

@@ -1,5 +1,5 @@
 import type { JudgedQuery, Metrics, Miss, QueryChange, Segment, SplitReport } from '@tandem/contracts';
-import { mean } from '@tandem/contracts';
+import { mean } from '@tandem/lists';
 import { type JudgedRanking, meanMetrics, ndcgAt10 } from './metrics';
 import { compare } from './significance';
 

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
-import { type Document, type FileKind, sum } from '@tandem/contracts';
+import type { Document, FileKind } from '@tandem/contracts';
+import { sum } from '@tandem/lists';
 import { COLUMNS, isKnownColumn, NOTE_COLUMNS } from './columns';
 import { isTrecQrels, judgmentColumns, judgmentProblem } from './judgments';
 import { isPage } from './pages';

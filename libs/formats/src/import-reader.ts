@@ -4,12 +4,12 @@ import {
   collectionSettingsSchema,
   type Document,
   idSchema,
-  inGroupsOf,
   LIMITS,
   type Skipped,
   type Split,
   TandemError,
 } from '@tandem/contracts';
+import { inGroupsOf } from '@tandem/lists';
 import { type Destination, doubtAbout } from './destination';
 import { type DocumentColumns, DocumentMapper } from './documents';
 import type { ImportPlan } from './import-plan';

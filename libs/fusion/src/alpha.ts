@@ -1,5 +1,6 @@
-import { type Grades, idsOf, maxBy, mean } from '@tandem/contracts';
+import { type Grades, idsOf } from '@tandem/contracts';
 import { ndcgAt10 } from '@tandem/evaluation';
+import { maxBy, mean } from '@tandem/lists';
 import { type Candidates, convex } from './hybrid';
 import { ScoreTable } from './score-table';
 

@@ -1,4 +1,6 @@
-import { byRank, type FuseRequest, idsOf, inTurns, type Scored, TandemError, TopK } from '@tandem/contracts';
+import { byRank, type FuseRequest, idsOf, type Scored, TandemError } from '@tandem/contracts';
+import { TopK } from '@tandem/lists';
+import { inTurns } from '@tandem/runtime';
 import { distribution, fixedRange, minMax, type Normaliser, reciprocalRank, theoreticalMinMax } from './normalisers';
 
 type List = FuseRequest['lists'][number];

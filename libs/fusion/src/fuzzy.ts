@@ -1,4 +1,5 @@
-import { inGroupsOf, inTurns, mean } from '@tandem/contracts';
+import { inGroupsOf, mean } from '@tandem/lists';
+import { inTurns } from '@tandem/runtime';
 
 /** The ratio takes cubic time at worst, so it reads only this much. */
 const MAX_WORD_LENGTH = 40;

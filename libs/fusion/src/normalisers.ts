@@ -1,4 +1,5 @@
-import { mean, type Scored, sum } from '@tandem/contracts';
+import type { Scored } from '@tandem/contracts';
+import { mean, sum } from '@tandem/lists';
 
 /** Puts one list's scores on a scale that other lists share. */
 export type Normaliser = (list: readonly Scored[]) => Scored[];

@@ -1,4 +1,5 @@
-import { type Scored, TopK } from '@tandem/contracts';
+import type { Scored } from '@tandem/contracts';
+import { TopK } from '@tandem/lists';
 
 /** A lead that rounding cannot turn into a tie. */
 const CLEAR_LEAD = 1e-9;

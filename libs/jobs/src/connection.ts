@@ -1,4 +1,5 @@
-import { logFailure, messageOf, type Services, TandemError } from '@tandem/contracts';
+import { messageOf, type Services, TandemError } from '@tandem/contracts';
+import { logFailure } from '@tandem/runtime';
 import { parameterOf, poolConfig, refuseSharedSessions, withDatabase, withParameter } from '@tandem/store';
 import { createPostgresBackend, FlowProducer, Queue, withBackend, Worker, type WorkerOptions } from 'bullmq';
 import { Redis, type RedisOptions } from 'ioredis';

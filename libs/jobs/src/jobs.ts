@@ -1,4 +1,5 @@
-import { type Services, type Step, STEPS, sum } from '@tandem/contracts';
+import { type Services, type Step, STEPS } from '@tandem/contracts';
+import { sum } from '@tandem/lists';
 import type { FlowJob, FlowProducer, JobsOptions, Queue, SandboxedJob, Worker, WorkerOptions } from 'bullmq';
 import { connect, type Connection } from './connection';
 

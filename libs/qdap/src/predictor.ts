@@ -1,5 +1,6 @@
-import { aligned, binaryFormat, dot, maxBy } from '@tandem/contracts';
+import { aligned, binaryFormat } from '@tandem/binary';
 import { ALPHAS } from '@tandem/fusion';
+import { dot, maxBy } from '@tandem/lists';
 
 /** A trained head as one affine map from a query's vector to a logit for each alpha. */
 export interface AlphaPredictor {

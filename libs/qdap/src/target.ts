@@ -1,4 +1,4 @@
-import { sum } from '@tandem/contracts';
+import { sum } from '@tandem/lists';
 
 export function softmax(values: readonly number[]): number[] {
   const largest = Math.max(...values);

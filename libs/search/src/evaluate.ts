@@ -1,7 +1,14 @@
-import { type EvaluatedMethod, idsOf, inGroupsOf, type JudgedQuery, type RankingOptions } from '@tandem/contracts';
-import type { Method, Scored } from '@tandem/contracts';
+import {
+  type EvaluatedMethod,
+  idsOf,
+  type JudgedQuery,
+  type Method,
+  type RankingOptions,
+  type Scored,
+} from '@tandem/contracts';
 import type { JudgedRanking } from '@tandem/evaluation';
 import { alphaCurve, convex, oracleAlpha, rankBlend } from '@tandem/fusion';
+import { inGroupsOf } from '@tandem/lists';
 import { learnedRanking } from './learned-ranking';
 import { finish, rank } from './ranking';
 import type { Retrieval } from './retrieval';

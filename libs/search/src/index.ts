@@ -1,12 +1,8 @@
-export * from './answer';
 export * from './evaluate';
 export * from './indexes';
 export * from './replica';
 export type { Parts } from './retrieval';
 export * from './searcher';
 export * from './ranker-inputs';
-export * from './shared-encoders';
-export * from './audit';
-export * from './suggest';
 export * from './filter';
 export * from './open-release';

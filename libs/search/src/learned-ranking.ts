@@ -1,5 +1,6 @@
-import { followedBy, pause, TandemError } from '@tandem/contracts';
-import { featureEffects, MEMORY_TERMS, memoryRows, type Ranker, rankerScores, scoreRow } from '@tandem/fusion';
+import { followedBy, TandemError } from '@tandem/contracts';
+import { featureEffects, MEMORY_TERMS, memoryRows, type Ranker, rankerScores, scoreRow } from '@tandem/ranker';
+import { pause } from '@tandem/runtime';
 import type { Fusion } from './methods';
 import { featureNames, type RankerInput, rankerInput } from './ranker-inputs';
 import type { Retrieval } from './retrieval';

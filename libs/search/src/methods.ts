@@ -1,7 +1,17 @@
-import { byRank, embeddedText, idsOf, mapInTurns, type Method, type Scored } from '@tandem/contracts';
-import type { Blend, Candidates } from '@tandem/fusion';
-import { convex, dbsf, dbsfFixed, dbsfPlus, fuzzyScorer, leserCandidates, rrf } from '@tandem/fusion';
+import { byRank, embeddedText, idsOf, type Method, type Scored } from '@tandem/contracts';
+import {
+  type Blend,
+  type Candidates,
+  convex,
+  dbsf,
+  dbsfFixed,
+  dbsfPlus,
+  fuzzyScorer,
+  leserCandidates,
+  rrf,
+} from '@tandem/fusion';
 import { alphaLogits, type AlphaPredictor, mostLikelyAlpha } from '@tandem/qdap/serving';
+import { mapInTurns } from '@tandem/runtime';
 import { learnedRanking } from './learned-ranking';
 import type { Retrieval } from './retrieval';
 

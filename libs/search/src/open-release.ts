@@ -1,12 +1,12 @@
-import { type Artifacts, type EncoderSpec, once, type ReleaseSpec } from '@tandem/contracts';
-import { decodeMixer, type Encoder } from '@tandem/dense';
-import { decodeRanker, JudgmentMemory, type Ranker } from '@tandem/fusion';
+import type { Artifacts, EncoderSpec, ReleaseSpec } from '@tandem/contracts';
+import { borrowEncoder, decodeMixer, type Encoder } from '@tandem/dense';
 import { decodePredictor } from '@tandem/qdap/serving';
+import { decodeRanker, JudgmentMemory, type Ranker } from '@tandem/ranker';
+import { once } from '@tandem/runtime';
 import { featureNames } from './ranker-inputs';
 import type { Replica } from './replica';
 import type { Parts } from './retrieval';
 import { Searcher } from './searcher';
-import { borrowEncoder } from './shared-encoders';
 
 export interface OpenRelease {
   searcher: Searcher;

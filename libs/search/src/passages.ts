@@ -1,5 +1,6 @@
-import { maxBy, type Span, sum } from '@tandem/contracts';
+import type { Span } from '@tandem/contracts';
 import { minMax } from '@tandem/fusion';
+import { maxBy, sum } from '@tandem/lists';
 import type { Occurrence } from '@tandem/sparse';
 import type { DenseFeatures } from './indexes';
 

@@ -1,17 +1,21 @@
-import type {
-  Document,
-  Explanation,
-  Highlight,
-  Hit,
-  Scored,
-  SearchOptions,
-  SearchResult,
-  SideExplanation,
-  Span,
+import {
+  type Document,
+  documentCharacters,
+  embeddedText,
+  type Explanation,
+  fieldText,
+  type Highlight,
+  type Hit,
+  idsOf,
+  type Scored,
+  type SearchOptions,
+  type SearchResult,
+  type SideExplanation,
+  type Span,
 } from '@tandem/contracts';
-import { detached, documentCharacters, embeddedText, fieldText, idsOf, pause } from '@tandem/contracts';
 import type { Blend } from '@tandem/fusion';
 import { softmax } from '@tandem/qdap/serving';
+import { detached, pause } from '@tandem/runtime';
 import type { DenseFeatures } from './indexes';
 import { bestPassage, PASSAGE_CHARACTERS } from './passages';
 import type { Ranking } from './ranking';

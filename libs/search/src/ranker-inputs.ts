@@ -1,7 +1,17 @@
-import { fieldNames, idsOf, type Matches, mean, queryKey, type ReleaseSpec, type Scored, sum } from '@tandem/contracts';
-import type { Blend, Candidates, Evidence, FeatureSources, Recalls, Recollection, Remembered } from '@tandem/fusion';
-import { convex, rankBlend } from '@tandem/fusion';
-import { sideFeatureNames, sideFeatures, wordFeatureNames, wordFeatures } from '@tandem/fusion';
+import { fieldNames, idsOf, type Matches, queryKey, type ReleaseSpec, type Scored } from '@tandem/contracts';
+import { type Blend, type Candidates, convex, rankBlend } from '@tandem/fusion';
+import { mean, sum } from '@tandem/lists';
+import {
+  type Evidence,
+  type FeatureSources,
+  type Recalls,
+  type Recollection,
+  type Remembered,
+  sideFeatureNames,
+  sideFeatures,
+  wordFeatureNames,
+  wordFeatures,
+} from '@tandem/ranker';
 import { contentTerms, Language } from '@tandem/sparse';
 import { compileFilter } from './filter';
 import type { Retrieval } from './retrieval';

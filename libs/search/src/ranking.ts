@@ -1,15 +1,14 @@
 import {
-  detached,
   embeddedText,
   followedBy,
   idsOf,
   type Method,
-  pause,
   type RankingOptions,
   type Scored,
   TandemError,
 } from '@tandem/contracts';
 import { rankBlend } from '@tandem/fusion';
+import { detached, pause } from '@tandem/runtime';
 import { FUSERS, type Fusion } from './methods';
 import { requireFields, type Retrieval } from './retrieval';
 

@@ -3,17 +3,17 @@ import {
   documentCharacters,
   fieldNames,
   idsOf,
-  once,
-  pause,
   type RankingOptions,
   type ReleaseSpec,
   type Scored,
-  sum,
   TandemError,
 } from '@tandem/contracts';
 import type { CrossEncoder, Encoder, FieldMixer } from '@tandem/dense';
-import type { Candidates, Ranker } from '@tandem/fusion';
+import type { Candidates } from '@tandem/fusion';
+import { sum } from '@tandem/lists';
 import type { AlphaPredictor } from '@tandem/qdap/serving';
+import type { Ranker } from '@tandem/ranker';
+import { once, pause } from '@tandem/runtime';
 import type { Weighting } from '@tandem/sparse';
 import type { DenseIndex, DenseOptions, DocumentLookUp, LexicalIndex, LexicalOptions } from './indexes';
 

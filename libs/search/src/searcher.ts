@@ -1,5 +1,13 @@
-import type { Method, ReleaseSpec, SearchOptions, SearchResult } from '@tandem/contracts';
-import { inGroupsOf, methodsOf, pause, TandemError } from '@tandem/contracts';
+import {
+  type Method,
+  methodsOf,
+  type ReleaseSpec,
+  type SearchOptions,
+  type SearchResult,
+  TandemError,
+} from '@tandem/contracts';
+import { inGroupsOf } from '@tandem/lists';
+import { pause } from '@tandem/runtime';
 import { Presentation } from './presentation';
 import { rank } from './ranking';
 import { DEFAULT_DEPTH, type Parts, Retrieval, type RetrievalOptions } from './retrieval';

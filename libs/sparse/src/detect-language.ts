@@ -1,4 +1,4 @@
-import { maxBy } from '@tandem/contracts';
+import { maxBy } from '@tandem/lists';
 import { Language } from './language';
 import { forEachToken } from './tokens';
 

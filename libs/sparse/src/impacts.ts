@@ -1,4 +1,5 @@
-import { type LexicalSpec, sum } from '@tandem/contracts';
+import type { LexicalSpec } from '@tandem/contracts';
+import { sum } from '@tandem/lists';
 import { fieldFrequency, saturate } from './bm25';
 import type { InvertedIndex, Totals } from './inverted-index';
 import type { Language } from './language';

@@ -1,4 +1,7 @@
-import { aligned, binaryFormat, type Document, embeddedText, fieldText, inTurns, sum } from '@tandem/contracts';
+import { aligned, binaryFormat } from '@tandem/binary';
+import { type Document, embeddedText, fieldText } from '@tandem/contracts';
+import { sum } from '@tandem/lists';
+import { inTurns } from '@tandem/runtime';
 import { type Detector, loadDetector, UNDETERMINED } from './detect-language';
 import { ForwardIndex } from './forward-index';
 import { Language } from './language';

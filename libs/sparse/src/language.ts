@@ -1,4 +1,4 @@
-import { detached } from '@tandem/contracts';
+import { detached } from '@tandem/runtime';
 import snowball from 'snowball-stemmers';
 import stopword from 'stopword';
 import { forEachToken, type TokenKind } from './tokens';

@@ -1,4 +1,5 @@
-import { inTurns, type Span } from '@tandem/contracts';
+import type { Span } from '@tandem/contracts';
+import { inTurns } from '@tandem/runtime';
 import type { Language } from './language';
 import type { QueryTerm } from './query-terms';
 import { forEachToken, piecesOf } from './tokens';

@@ -1,4 +1,4 @@
-import { aligned } from '@tandem/contracts';
+import { aligned } from '@tandem/binary';
 import { loaded, withRoom } from './with-room';
 
 export interface StoredPostings {

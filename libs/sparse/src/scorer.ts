@@ -1,4 +1,5 @@
-import { type Scored, sum, type TermContribution, TopK } from '@tandem/contracts';
+import type { Scored, TermContribution } from '@tandem/contracts';
+import { sum, TopK } from '@tandem/lists';
 import { analysedQueries } from './analysed-queries';
 import { saturate } from './bm25';
 import { frequencyOf, type Impacts, impactsOf, placeOf, type Scoring, type Weighting } from './impacts';

@@ -2,7 +2,8 @@ import { createHash, type Hash, randomUUID } from 'node:crypto';
 import { mkdir, open, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { artifactKeySchema, type Artifacts, inTurns, rangesOf, TandemError } from '@tandem/contracts';
+import { artifactKeySchema, type Artifacts, TandemError } from '@tandem/contracts';
+import { inTurns, rangesOf } from '@tandem/runtime';
 
 const OWNER = '.owner-';
 const PARTIAL = '.partial-';

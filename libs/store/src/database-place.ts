@@ -1,4 +1,5 @@
-import { logger, messageOf, once, TandemError } from '@tandem/contracts';
+import { messageOf, TandemError } from '@tandem/contracts';
+import { logger, once } from '@tandem/runtime';
 import pg from 'pg';
 import { connectAsLibpq, connectionConfig, parameterOf, refuseSharedSessions, TimedClient } from './postgres';
 

@@ -5,9 +5,9 @@ import {
   documentIn,
   idsOf,
   type ImportChanges,
-  inTurns,
   TandemError,
 } from '@tandem/contracts';
+import { inTurns } from '@tandem/runtime';
 import type { Transaction } from './database';
 
 /** Small rows may replace large documents, so the stored ones are read only this much at a time. */

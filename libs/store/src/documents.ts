@@ -1,4 +1,5 @@
-import { type Change, type Document, documentIn, started } from '@tandem/contracts';
+import { type Change, type Document, documentIn } from '@tandem/contracts';
+import { started } from '@tandem/runtime';
 import { type Database, LONG_TRANSACTION } from './database';
 import { type ExpectedDocument, refuseIfChanged } from './expected-documents';
 import { Prisma } from './generated/client';

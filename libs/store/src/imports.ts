@@ -1,12 +1,6 @@
-import {
-  type Batch,
-  type Document,
-  type ImportChanges,
-  type ReleaseSpec,
-  sampleOf,
-  started,
-  TandemError,
-} from '@tandem/contracts';
+import { type Batch, type Document, type ImportChanges, type ReleaseSpec, TandemError } from '@tandem/contracts';
+import { sampleOf } from '@tandem/lists';
+import { started } from '@tandem/runtime';
 import { createCollection, lockCollection } from './collections';
 import { type Database, LONG_TRANSACTION, type Transaction } from './database';
 import { DocumentChanges } from './document-changes';

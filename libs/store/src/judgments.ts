@@ -1,4 +1,6 @@
-import { type JudgedQuery, type Judgment, mapInTurns, type Query, queryKey, sum, TandemError } from '@tandem/contracts';
+import { type JudgedQuery, type Judgment, type Query, queryKey, TandemError } from '@tandem/contracts';
+import { sum } from '@tandem/lists';
+import { mapInTurns } from '@tandem/runtime';
 import { lockCollection } from './collections';
 import { type Database, LONG_TRANSACTION } from './database';
 import { Prisma } from './generated/client';

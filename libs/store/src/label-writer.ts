@@ -1,14 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import {
-  type ChangeCounts,
-  idsOf,
-  type Judgment,
-  mapInTurns,
-  pause,
-  type Query,
-  queryKey,
-  TandemError,
-} from '@tandem/contracts';
+import { type ChangeCounts, idsOf, type Judgment, type Query, queryKey, TandemError } from '@tandem/contracts';
+import { mapInTurns, pause } from '@tandem/runtime';
 import type { Transaction } from './database';
 import { freeIds, groupedBy, hasMadeId, mainFirst, storedIds } from './query-ids';
 import { refuseRepeats } from './repeats';

@@ -1,7 +1,8 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { packageFile, TandemError } from '@tandem/contracts';
+import { TandemError } from '@tandem/contracts';
+import { packageFile } from '@tandem/runtime';
 import type pg from 'pg';
 import { upgradeRows } from './row-upgrades';
 

@@ -1,7 +1,8 @@
 // A query's id is either given by a user, or made from its text. A given id names a query of its own, even where
 // another has the same text, as in some test collections: those are twins. A made id stands for its text, and so for
 // whichever stored query has the same `queryKey`.
-import { idForQuery, idOfText, inTurns, type Query, queryKey, wordsKey } from '@tandem/contracts';
+import { idForQuery, idOfText, type Query, queryKey, wordsKey } from '@tandem/contracts';
+import { inTurns } from '@tandem/runtime';
 import type { Transaction } from './database';
 
 type Named = Pick<Query, 'id' | 'text'>;

@@ -4,9 +4,9 @@ import type { Readable } from 'node:stream';
 import { type GetObjectCommandOutput, paginateListObjectsV2, S3 } from '@aws-sdk/client-s3';
 import { UndiciHttpHandler } from '@smithy/undici-http-handler';
 import { messageOf, TandemError } from '@tandem/contracts';
+import { type HttpError, isTimeout, openAgent } from '@tandem/http';
 import pRetry from 'p-retry';
 import type { Files } from './artifacts';
-import { type HttpError, isTimeout, openAgent } from './http';
 
 const TIMEOUT_MS = 10_000;
 /** A store is silent while it receives, so an upload also gets the time that it takes at 100 kB a second. */

@@ -1,4 +1,4 @@
-import { sum } from '@tandem/contracts';
+import { sum } from '@tandem/lists';
 import { type Database, LONG_TRANSACTION, type Transaction } from './database';
 import type { VectorSegment as StoredSegment, VectorSpace } from './generated/client';
 

@@ -1,6 +1,14 @@
 import { setImmediate as letStatementGo } from 'node:timers/promises';
-import type { Batch, Document, ReleaseSpec } from '@tandem/contracts';
-import { embeddedTexts, fieldNames, idsOf, started, TandemError } from '@tandem/contracts';
+import {
+  type Batch,
+  type Document,
+  embeddedTexts,
+  fieldNames,
+  idsOf,
+  type ReleaseSpec,
+  TandemError,
+} from '@tandem/contracts';
+import { started } from '@tandem/runtime';
 import { lockCollection, specOf } from './collections';
 import type { Transaction } from './database';
 import { Prisma } from './generated/client';

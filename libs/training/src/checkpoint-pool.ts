@@ -1,6 +1,7 @@
-import { type EncoderSpec, type Grades, idsOf, mean } from '@tandem/contracts';
+import { type EncoderSpec, type Grades, idsOf } from '@tandem/contracts';
 import { aggregatorFor, type Checkpoint, Encoder, segmentOf, VectorIndex } from '@tandem/dense';
 import { ndcgAt10 } from '@tandem/evaluation';
+import { mean } from '@tandem/lists';
 
 /** Held-out queries with the documents that compete for them: a small stand-in for the corpus. */
 export interface Pool {

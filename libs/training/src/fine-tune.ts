@@ -1,6 +1,7 @@
 import { type Device, type OptimiserState, type Random, seededRandom, shuffled } from '@tandem/compute';
-import { inGroupsOf, maxBy, type RunSettings, type TrainingReport } from '@tandem/contracts';
+import type { RunSettings, TrainingReport } from '@tandem/contracts';
 import type { Checkpoint, Tokens, Weights } from '@tandem/dense';
+import { inGroupsOf, maxBy } from '@tandem/lists';
 import { contrastiveBatch, contrastiveObjective, type Example } from './contrastive';
 import { EncoderTrainer } from './encoder/encoder-trainer';
 import { Schedule } from './schedule';

@@ -1,8 +1,18 @@
-import type { Device, HostTensor, Named, Random } from '@tandem/compute';
-import { AdamW, differentiate, prefixed, shuffled, unprefixed, zeros } from '@tandem/compute';
-import { inGroupsOf } from '@tandem/contracts';
+import {
+  AdamW,
+  type Device,
+  differentiate,
+  type HostTensor,
+  type Named,
+  prefixed,
+  type Random,
+  shuffled,
+  unprefixed,
+  zeros,
+} from '@tandem/compute';
 import type { Checkpoint, Tokens, Weights } from '@tandem/dense';
 import { ALPHAS } from '@tandem/fusion';
+import { inGroupsOf } from '@tandem/lists';
 import { type AlphaPredictor, headFolder, headLogits, initialHead, qdapLoss, qdapTarget } from '@tandem/qdap';
 import * as tf from '@tensorflow/tfjs';
 import { EncoderTrainer, type Objective } from './encoder/encoder-trainer';

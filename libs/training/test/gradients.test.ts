@@ -1,9 +1,9 @@
 import { isOutOfMemory, openDevice, seededRandom, zeros } from '@tandem/compute';
-import { dot } from '@tandem/contracts';
 import { Encoder, TOKEN_TABLE } from '@tandem/dense';
+import { dot } from '@tandem/lists';
 import { checkpointIn, MINI_LM, pretrainedFolder, tinyModel } from '@tandem/testing';
-import { softwareGpu } from '../../../tools/testing/browser';
 import { contrastiveBatch, contrastiveObjective, deviceRunner, EncoderTrainer, sequencesOf } from '@tandem/training';
+import { softwareGpu } from '../../../tools/testing/browser';
 import * as tf from '@tensorflow/tfjs';
 import { describe, expect, test } from 'vitest';
 import pytorch from './fixtures/pytorch.json';

@@ -1,5 +1,5 @@
-import { mean } from '@tandem/contracts';
 import { alphaCurve, ALPHAS, type Candidates } from '@tandem/fusion';
+import { mean } from '@tandem/lists';
 import { judgedBatches } from '@tandem/search';
 import type { DataSet } from '../data-set';
 import { printRace, timed } from '../measure';

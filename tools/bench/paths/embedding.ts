@@ -1,5 +1,5 @@
-import { dot, mean, sampleOf, sum } from '@tandem/contracts';
 import { Encoder, folderFiles, loadCheckpoint } from '@tandem/dense';
+import { dot, mean, sampleOf, sum } from '@tandem/lists';
 import { type DataSet, modelFolder, ONNX_MODEL } from '../data-set';
 import { printRace, timed } from '../measure';
 import { peer } from '../peer';

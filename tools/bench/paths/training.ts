@@ -1,6 +1,7 @@
 import { openDevice } from '@tandem/compute';
-import { inGroupsOf, positivesOf, sum } from '@tandem/contracts';
+import { positivesOf } from '@tandem/contracts';
 import { folderFiles, loadCheckpoint } from '@tandem/dense';
+import { inGroupsOf, sum } from '@tandem/lists';
 import { type Example, sequencesOf } from '@tandem/training';
 import { type DataSet, modelFolder } from '../data-set';
 import { figure, printRace, printRow } from '../measure';

@@ -1,4 +1,5 @@
-import { inGroupsOf, LIMITS } from '@tandem/contracts';
+import { LIMITS } from '@tandem/contracts';
+import { inGroupsOf } from '@tandem/lists';
 import { withSession } from '../session';
 
 export async function removeCommand(collection: string, ids: string[]): Promise<void> {

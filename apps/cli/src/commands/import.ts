@@ -9,11 +9,11 @@ import {
   importReportLines,
   type Query,
   type Split,
-  started,
   TandemError,
 } from '@tandem/contracts';
-
 import { type Destination, type ImportPlan, ImportReader, planImport } from '@tandem/formats';
+import { started } from '@tandem/runtime';
+
 import { follow, pages } from '../client';
 import { note, printable, printJson } from '../output';
 import { withProgress } from '../progress';

@@ -1,7 +1,8 @@
 import { createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
-import { inGroupsOf, type SearchOptions, TandemError } from '@tandem/contracts';
+import { type SearchOptions, TandemError } from '@tandem/contracts';
+import { inGroupsOf } from '@tandem/lists';
 import { printHits } from '../hit-output';
 import { note, printJson } from '../output';
 import { withProgress } from '../progress';

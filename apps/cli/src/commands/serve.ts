@@ -1,5 +1,6 @@
-import { messageOf, packageFile, TandemError } from '@tandem/contracts';
+import { messageOf, TandemError } from '@tandem/contracts';
 import { planImport } from '@tandem/formats';
+import { packageFile } from '@tandem/runtime';
 import { createClient } from '../client';
 import { adminKey, announceServer, keyFile, runningServer } from '../home';
 import { interruption } from '../interruption';

@@ -1,13 +1,13 @@
 import {
   evaluatedMethodSchema,
   learnedQueries,
-  pause,
   rankingOptionsSchema,
-  sampleOf,
   splitSchema,
   TandemError,
 } from '@tandem/contracts';
 import { DEFAULT_METRICS, meanMetrics, metric, splitQueries } from '@tandem/evaluation';
+import { sampleOf } from '@tandem/lists';
+import { pause } from '@tandem/runtime';
 import { rankJudged, usualMethods } from '@tandem/search';
 import { awaitVectors } from '@tandem/store';
 import { z } from 'zod';

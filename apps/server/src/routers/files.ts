@@ -11,11 +11,11 @@ import {
   idSchema,
   type ImportReport,
   LIMITS,
-  pause,
   storableTextSchema,
   TandemError,
 } from '@tandem/contracts';
 import type { ImportPlan } from '@tandem/formats';
+import { pause } from '@tandem/runtime';
 import type { Store } from '@tandem/store';
 import { z } from 'zod';
 import { requireArtifacts } from '../artifact-routes';

@@ -1,5 +1,6 @@
-import { batchSchema, idSchema, LIMITS, pause, queryTextSchema } from '@tandem/contracts';
-import { auditJudgments, suggestPairs } from '@tandem/search';
+import { batchSchema, idSchema, LIMITS, queryTextSchema } from '@tandem/contracts';
+import { auditJudgments, suggestPairs } from '@tandem/judging';
+import { pause } from '@tandem/runtime';
 import type { StoredQuery } from '@tandem/store';
 import { z } from 'zod';
 import { openQueries } from '../open-queries';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hubIdSchema } from '@tandem/contracts';
 import { CHECKPOINT_DOWNLOAD } from '@tandem/dense';
-import { downloadModel } from '@tandem/store';
+import { downloadModel } from '@tandem/hub';
 import { z } from 'zod';
 import { SHARED, writer, router } from '../trpc';
 

@@ -7,8 +7,7 @@ import {
   searchOptionsSchema,
 } from '@tandem/contracts';
 import { fuseInTurns } from '@tandem/fusion';
-import { answerPrompt, checkCitations } from '@tandem/search';
-import { complete } from '@tandem/store';
+import { answerPrompt, checkCitations, complete } from '@tandem/language-model';
 import { z } from 'zod';
 import type { LiveCollection } from '../live-collection';
 import { type Context, inCollection, requireScope, SHARED, reader } from '../trpc';

@@ -1,6 +1,7 @@
-import { idsOf, type Method, positivesOf, sampleOf, type Segment, type SplitReport } from '@tandem/contracts';
+import { idsOf, type Method, positivesOf, type Segment, type SplitReport } from '@tandem/contracts';
 import { gate, type JudgedRanking, type Roles, selectMethod, splitReport, type Trial } from '@tandem/evaluation';
 import { alphaCurve, convex, fitAlpha, rankBlend } from '@tandem/fusion';
+import { sampleOf } from '@tandem/lists';
 import { rankJudged, type Searcher, usualMethods } from '@tandem/search';
 import type { RunContext, RunQuery, RunState } from '../run-context';
 

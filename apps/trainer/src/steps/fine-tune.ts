@@ -1,5 +1,6 @@
-import { getJson, idsOf, mean, positivesOf, type RunDetails, sampleOf, TandemError } from '@tandem/contracts';
+import { getJson, idsOf, positivesOf, type RunDetails, TandemError } from '@tandem/contracts';
 import { storeWeights } from '@tandem/dense';
+import { mean, sampleOf } from '@tandem/lists';
 import { fineTune, type Pool, scoreOnPool } from '@tandem/training';
 import type { RunContext, RunQuery, RunState } from '../run-context';
 import { SavedTraining } from '../saved-training';

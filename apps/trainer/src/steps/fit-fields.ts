@@ -5,14 +5,12 @@ import {
   idsOf,
   type JudgedQuery,
   type LexicalSpec,
-  maxBy,
-  mean,
   positivesOf,
-  sampleOf,
 } from '@tandem/contracts';
 import { encodeMixer } from '@tandem/dense';
 import { foldsOf, meanMetrics, type Roles } from '@tandem/evaluation';
 import { ALPHAS, fitAlpha } from '@tandem/fusion';
+import { maxBy, mean, sampleOf } from '@tandem/lists';
 import { rankJudged, Searcher } from '@tandem/search';
 import { fitFieldMixer, fitFieldWeights, type MixerExample } from '@tandem/training';
 import type { RunContext, RunState } from '../run-context';

@@ -1,9 +1,18 @@
 import { type Device, type Random, seededRandom } from '@tandem/compute';
-import { type EncoderSpec, idsOf, maxBy, mean, type Method } from '@tandem/contracts';
+import { type EncoderSpec, idsOf, type Method } from '@tandem/contracts';
 import { Encoder, storeWeights } from '@tandem/dense';
 import { crossValidate, foldsOf, type HeldOutScores, ndcgAt10 } from '@tandem/evaluation';
-import { alphaCurve, ALPHAS, calibrateRange, type Candidates, dbsfFixed, fitAlpha } from '@tandem/fusion';
-import { leserCandidates, rankBlend } from '@tandem/fusion';
+import {
+  alphaCurve,
+  ALPHAS,
+  calibrateRange,
+  type Candidates,
+  dbsfFixed,
+  fitAlpha,
+  leserCandidates,
+  rankBlend,
+} from '@tandem/fusion';
+import { maxBy, mean } from '@tandem/lists';
 import { alphaLogits, type AlphaPredictor, encodePredictor, mostLikelyAlpha } from '@tandem/qdap';
 import { rankBatch, type Searcher } from '@tandem/search';
 import { fitQdapL, fitQdapS } from '@tandem/training';

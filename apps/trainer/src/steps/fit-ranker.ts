@@ -1,8 +1,16 @@
 import { seededRandom } from '@tandem/compute';
-import { learnedQueries, positivesOf, putJson, sampleOf } from '@tandem/contracts';
+import { learnedQueries, positivesOf, putJson } from '@tandem/contracts';
 import { seenKey } from '@tandem/evaluation';
-import { encodeRanker, type FeatureSources, JudgmentMemory, type Recalls } from '@tandem/fusion';
-import { recallsOf, type Remembered, WordRecall } from '@tandem/fusion';
+import { sampleOf } from '@tandem/lists';
+import {
+  encodeRanker,
+  type FeatureSources,
+  JudgmentMemory,
+  type Recalls,
+  recallsOf,
+  type Remembered,
+  WordRecall,
+} from '@tandem/ranker';
 import { asRemembered, featureNames, rankerInput, type Searcher } from '@tandem/search';
 import { ListwiseFitter } from '@tandem/training';
 import { fitRankerWeights, type RankerQuery } from '../ranker-weights';

@@ -1,5 +1,6 @@
 import { seededRandom } from '@tandem/compute';
-import { idsOf, maxBy, positivesOf, putJson } from '@tandem/contracts';
+import { idsOf, positivesOf, putJson } from '@tandem/contracts';
+import { maxBy } from '@tandem/lists';
 import { identitiesIn } from '@tandem/search';
 import { minePairs } from '@tandem/training';
 import type { RunContext, RunState } from '../run-context';

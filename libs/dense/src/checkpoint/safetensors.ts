@@ -1,5 +1,6 @@
+import { aligned } from '@tandem/binary';
 import type { HostTensor, Named } from '@tandem/compute/serving';
-import { aligned, TandemError } from '@tandem/contracts';
+import { TandemError } from '@tandem/contracts';
 import { z } from 'zod';
 import { WEIGHTS_FILE } from './weight-files';
 

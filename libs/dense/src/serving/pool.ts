@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { onnxRuntime } from '@tandem/compute/serving';
-import { inGroupsOf, logFailure, packageFile } from '@tandem/contracts';
+import { inGroupsOf } from '@tandem/lists';
+import { logFailure, packageFile } from '@tandem/runtime';
 import pLimit from 'p-limit';
 import { Piscina } from 'piscina';
 import { TOKEN_TABLE } from '../architecture';

@@ -1,4 +1,6 @@
-import { aligned, type Aggregation, binaryFormat, dot } from '@tandem/contracts';
+import { aligned, binaryFormat } from '@tandem/binary';
+import type { Aggregation } from '@tandem/contracts';
+import { dot } from '@tandem/lists';
 
 /** A field's logit is `bias + matrix . query`, and the weights are their softmax. `linear` has a matrix of zeros. */
 export interface FieldMixer {

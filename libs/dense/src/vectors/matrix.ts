@@ -1,4 +1,4 @@
-import { dot } from '@tandem/contracts';
+import { dot } from '@tandem/lists';
 
 export const BLOCK_ROWS = 256;
 

@@ -1,4 +1,5 @@
-import { KthBest, type Scored, type Span, TopK } from '@tandem/contracts';
+import type { Scored, Span } from '@tandem/contracts';
+import { KthBest, TopK } from '@tandem/lists';
 import type { Aggregator } from './aggregation';
 import type { NeighbourGraph } from './graph';
 import { Matrix } from './matrix';

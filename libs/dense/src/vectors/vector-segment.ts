@@ -1,4 +1,6 @@
-import { aligned, binaryFormat, type Span, sum } from '@tandem/contracts';
+import { aligned, binaryFormat } from '@tandem/binary';
+import type { Span } from '@tandem/contracts';
+import { sum } from '@tandem/lists';
 
 /** A chunk's vector, and the part of its text that it stands for. */
 export interface EmbeddedChunk extends Span {

@@ -1,4 +1,6 @@
-import { type Facet, inTurns, rangesOf, type Scalar, sum, TandemError, TopK } from '@tandem/contracts';
+import { type Facet, type Scalar, TandemError } from '@tandem/contracts';
+import { sum, TopK } from '@tandem/lists';
+import { inTurns, rangesOf } from '@tandem/runtime';
 
 /** The code of a list that the column does not keep. */
 const UNKEPT = -1;

@@ -1,6 +1,7 @@
 import { clauseCount, type Condition, type Document, type Facet, type Filter } from '@tandem/contracts';
-import { inTurns, mapInTurns, pause, rangesOf, sum } from '@tandem/contracts';
 import type { Selection } from '@tandem/dense';
+import { sum } from '@tandem/lists';
+import { inTurns, mapInTurns, pause, rangesOf } from '@tandem/runtime';
 import { combineConditions, conditionsOf, namesIn, OWN_NAMES, valuesOf, valuesTest } from '@tandem/search';
 import { Column } from './column';
 import type { HeldDocuments } from './held-documents';

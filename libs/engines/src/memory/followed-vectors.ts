@@ -1,5 +1,7 @@
-import { type Change, type CollectionSource, type EncoderSpec, inGroupsOf, inTurns } from '@tandem/contracts';
+import type { Change, CollectionSource, EncoderSpec } from '@tandem/contracts';
 import { decodeSegment, NeighbourGraph, rowsFrom, VectorIndex } from '@tandem/dense';
+import { inGroupsOf } from '@tandem/lists';
+import { inTurns } from '@tandem/runtime';
 import pLimit from 'p-limit';
 import { readVectors, slotKeys } from '../stored-vectors';
 import type { HeldDocuments } from './held-documents';

@@ -1,4 +1,5 @@
-import { type Change, type Document, documentIn, inTurns } from '@tandem/contracts';
+import { type Change, type Document, documentIn } from '@tandem/contracts';
+import { inTurns } from '@tandem/runtime';
 
 const SLAB_BYTES = 2 ** 16;
 const MAX_SHARING_BYTES = SLAB_BYTES / 8;

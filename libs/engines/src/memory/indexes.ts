@@ -1,5 +1,6 @@
-import { mapInTurns, pause, type Scored } from '@tandem/contracts';
+import type { Scored } from '@tandem/contracts';
 import type { VectorIndex } from '@tandem/dense';
+import { mapInTurns, pause } from '@tandem/runtime';
 import type { DenseIndex, LexicalIndex, LexicalOptions } from '@tandem/search';
 import { type InvertedIndex, Scorer } from '@tandem/sparse';
 import { bestMatches, denseQuery, denseReadings, type Reading, readings } from '../readings';

@@ -1,5 +1,12 @@
-import type { Change, CollectionSource, EncoderSpec, LexicalSpec } from '@tandem/contracts';
-import { documentIn, fieldNames, inTurns, logFailure, logger } from '@tandem/contracts';
+import {
+  type Change,
+  type CollectionSource,
+  documentIn,
+  type EncoderSpec,
+  fieldNames,
+  type LexicalSpec,
+} from '@tandem/contracts';
+import { inTurns, logFailure, logger } from '@tandem/runtime';
 import type { DocumentLookUp, Entry, LexicalIndex, Replica } from '@tandem/search';
 import { fieldsInUse, InvertedIndex } from '@tandem/sparse';
 import pLimit from 'p-limit';

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { type Client, errors } from '@opensearch-project/opensearch';
-import { inGroupsOf } from '@tandem/contracts';
+import { inGroupsOf } from '@tandem/lists';
 import { ask, BUSY, failure, RETRIES, SLOW } from './requests';
 
 /** A piece of OpenSearch's JSON. */

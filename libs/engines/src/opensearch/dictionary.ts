@@ -1,4 +1,4 @@
-import { sum } from '@tandem/contracts';
+import { sum } from '@tandem/lists';
 import { type Language, type QueryTerm, queryTerms, type Totals } from '@tandem/sparse';
 import { LRUCache } from 'lru-cache';
 import { type StoredDocuments, termToken } from './stored-documents';

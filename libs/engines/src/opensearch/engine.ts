@@ -1,4 +1,5 @@
-import { once, TandemError } from '@tandem/contracts';
+import { TandemError } from '@tandem/contracts';
+import { once } from '@tandem/runtime';
 import type { Engine } from '..';
 import { OpenSearchReplica } from './replica';
 import { ask, connect, requireVersion } from './requests';

@@ -1,7 +1,7 @@
 import type { Client } from '@opensearch-project/opensearch';
-import type { Change, CollectionSource, EncoderSpec } from '@tandem/contracts';
-import { documentIn, inGroupsOf } from '@tandem/contracts';
+import { type Change, type CollectionSource, documentIn, type EncoderSpec } from '@tandem/contracts';
 import { decodeSegment, encodeSegment, textsOf, type VectorSegment } from '@tandem/dense';
+import { inGroupsOf } from '@tandem/lists';
 import { readVectors, slotKeys } from '../stored-vectors';
 import { type Json, keyOf, RemoteIndex } from './cluster';
 import { PurgeFollower } from './purge-follower';

@@ -1,5 +1,5 @@
 import { pipeline } from 'node:stream';
-import { maxBy } from '@tandem/contracts';
+import { maxBy } from '@tandem/lists';
 import { CsvError, type Options, parse } from 'csv-parse';
 import { parse as parseText } from 'csv-parse/sync';
 import { badInput, MAX_ROW_CHARACTERS, startOf, textOf } from '../text';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { logFailure, repeat } from '@tandem/contracts';
+import { logFailure, repeat } from '@tandem/runtime';
 import pg from 'pg';
 import { lock } from 'proper-lockfile';
 import { Cluster } from './cluster';

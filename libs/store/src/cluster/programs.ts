@@ -3,8 +3,8 @@ import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { TandemError } from '@tandem/contracts';
+import { cacheFolder } from '@tandem/runtime';
 import which from 'which';
-import { cacheFolder } from '../cache-folder';
 
 const MIN_MAJOR = 14;
 const INSTALLED_MAJOR = 17;

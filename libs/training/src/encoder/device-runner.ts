@@ -1,6 +1,6 @@
 import { type Device, disposeAll, mapNamed, prefixed, unitRows, unprefixed, upload } from '@tandem/compute';
-import { inGroupsOf } from '@tandem/contracts';
 import { type Checkpoint, type Runner, weightShapes } from '@tandem/dense';
+import { inGroupsOf } from '@tandem/lists';
 import { encodePass } from './packed-encoder';
 import { pack } from './packing';
 import { PassLayout } from './pass-layout';

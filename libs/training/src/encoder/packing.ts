@@ -1,6 +1,6 @@
 import { type HostTensor, zeros } from '@tandem/compute';
-import { inGroupsOf } from '@tandem/contracts';
 import type { EncoderConfig, Tokens } from '@tandem/dense';
+import { inGroupsOf } from '@tandem/lists';
 
 /** A batch's sequences, by the row of the objective's vectors that each fills. Empty slots give zeros. */
 export type Slots = readonly (Tokens | undefined)[];

@@ -1,5 +1,6 @@
 import { type Device, isOutOfMemory } from '@tandem/compute';
-import { logger, TandemError } from '@tandem/contracts';
+import { TandemError } from '@tandem/contracts';
+import { logger } from '@tandem/runtime';
 import type { Layout } from './packing';
 
 const MIN_ROW_LENGTH = 64;

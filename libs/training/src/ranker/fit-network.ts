@@ -1,6 +1,6 @@
 import { linear, zeros } from '@tandem/compute';
-import { dot } from '@tandem/contracts';
-import { addNetworks, type Network, scoreRow } from '@tandem/fusion';
+import { dot } from '@tandem/lists';
+import { addNetworks, type Network, scoreRow } from '@tandem/ranker';
 import * as tf from '@tensorflow/tfjs';
 import { type ListwiseFitter, type ListwiseModel, type RankerExample, teaches } from './listwise';
 

@@ -1,5 +1,5 @@
 import { scalar, zeros } from '@tandem/compute';
-import { type Evidence, MEMORY_TERMS, memoryRows, NO_EVIDENCE } from '@tandem/fusion';
+import { type Evidence, MEMORY_TERMS, memoryRows, NO_EVIDENCE } from '@tandem/ranker';
 import * as tf from '@tensorflow/tfjs';
 import { type ListwiseFitter, type ListwiseModel, type RankerExample, teaches } from './listwise';
 

@@ -1,6 +1,16 @@
-import type { Device, HostTensor, Named, Program, Random } from '@tandem/compute';
-import { AdamW, differentiate, prefixed, unprefixed, zeros } from '@tandem/compute';
-import { sum } from '@tandem/contracts';
+import {
+  AdamW,
+  type Device,
+  differentiate,
+  type HostTensor,
+  type Named,
+  prefixed,
+  type Program,
+  type Random,
+  unprefixed,
+  zeros,
+} from '@tandem/compute';
+import { sum } from '@tandem/lists';
 import * as tf from '@tensorflow/tfjs';
 import { MASKED } from '../encoder/packed-encoder';
 import { Schedule } from '../schedule';
