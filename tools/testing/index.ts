@@ -1,4 +1,6 @@
 export * from './files';
+export * from './memory-collection';
+export * from './memory-source';
 export * from './mock-server';
 export * from './models';
 export * from './pgbouncer';

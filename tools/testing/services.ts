@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { S3 } from '@aws-sdk/client-s3';
 import getPort from 'get-port';
 import which from 'which';
 import { folderWith } from './files';
@@ -76,6 +75,8 @@ export async function startS3(): Promise<{ env: Record<string, string>; stop(): 
     env: { ...process.env, ...keys },
     stdio: 'ignore',
   });
+  // The SDK takes long to load, and few tests need it.
+  const { S3 } = await import('@aws-sdk/client-s3');
   const client = new S3({ endpoint, credentials, region: 'us-east-1', forcePathStyle: true });
   while (!(await client.createBucket({ Bucket: 'tandem' }).catch(() => undefined))) {
     if (server.exitCode !== null) throw new Error('SeaweedFS did not start.');

@@ -1,7 +1,8 @@
+import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { onnxRuntime } from '@tandem/compute/serving';
 import { inGroupsOf } from '@tandem/lists';
-import { logFailure, packageFile } from '@tandem/runtime';
+import { logFailure } from '@tandem/runtime';
 import pLimit from 'p-limit';
 import { Piscina } from 'piscina';
 import { TOKEN_TABLE } from '../architecture';
@@ -43,7 +44,7 @@ export class GraphPool implements Runner {
     const { width, firstPosition } = config;
     const workerData: WorkerData = { model, tokenTable: shared(weights[TOKEN_TABLE].data), width, firstPosition };
     this.threads = new Piscina({
-      filename: packageFile('dist/encoder-worker.js'),
+      filename: createRequire(import.meta.url).resolve('#encoder-worker'),
       workerData,
       minThreads: 1,
       maxThreads: availableParallelism(),
