@@ -1,7 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import * as dense from '@tandem/dense';
-import { folderFiles as storedIn, StoredArtifacts } from '@tandem/store';
-import { checkpointIn, folderWith, tinyModel } from '@tandem/testing';
+import { checkpointIn, memoryArtifacts, tinyModel } from '@tandem/testing';
 import { expect, test } from 'vitest';
 
 const [PROMPTS, SENTENCE] = ['config_sentence_transformers.json', 'sentence_bert_config.json'];
@@ -55,7 +54,7 @@ test('sharded weights load as the single file does, and tuned weights replace th
   expect((await checkpointIn(folder)).weights).toEqual(weights);
 
   const files = Object.fromEntries((await dense.listCheckpointFolder(folder)).map((path) => [path, 'key']));
-  const tuned = await dense.storeWeights(new StoredArtifacts(storedIn(folderWith())), { files } as never, weights);
+  const tuned = await dense.storeWeights(memoryArtifacts(), { files } as never, weights);
   expect(Object.keys(tuned.files).filter((path) => path.startsWith('model'))).toEqual(['model.safetensors']);
 
   rmSync(`${folder}/${shards[1]}`);

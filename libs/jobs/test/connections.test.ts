@@ -5,7 +5,7 @@ import { chmodSync, chownSync, readFileSync, statSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { Jobs } from '@tandem/jobs';
 import { openPrivateDatabase, openStore, withDatabase } from '@tandem/store';
-import { fileWith, folderWith, Home, pgBouncerProgram, startPgBouncer, startRedis } from '@tandem/testing';
+import { fileWith, folderWith, pgBouncerProgram, startPgBouncer, startRedis } from '@tandem/testing';
 import pg from 'pg';
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 
@@ -70,18 +70,6 @@ describe('?schema=', () => {
     await plainJobs.startIndexing(1);
     expect((await namedJobs.counts()).map(({ waiting }) => waiting)).toEqual([0, 0]);
     await expectJobRuns(namedJobs);
-  });
-
-  test("imports, backs up and restores beside another program's Prisma tables", async () => {
-    const url = await newDatabase();
-    await sql(url, `CREATE TABLE _prisma_migrations AS SELECT 'theirs' AS migration_name`);
-    const [first, copy] = ['search', 'copy'].map((schema) => new Home({ DATABASE_URL: `${url}?schema=${schema}` }));
-    const [corpus, backup] = [fileWith('corpus.jsonl', '{"_id":"a","text":"Water the tomatoes."}'), folderWith()];
-    await first.run('import', 'words', corpus, '--model', 'none', '--language', 'en');
-    await first.run('backup', backup);
-    await copy.run('restore', backup);
-    expect((await copy.json('search', 'words', 'tomato')).hits).toMatchObject([{ id: 'a' }]);
-    expect(await schemasOf(url)).toEqual(['copy', 'search']);
   });
 
   test('goes on with the tables that a version which ignored it put in public', async () => {

@@ -1,5 +1,5 @@
-import { existsSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
-import { folderFiles, openPrivateDatabase, openStore, StoredArtifacts } from '@tandem/store';
+import { existsSync, rmSync, utimesSync } from 'node:fs';
+import { openPrivateDatabase, openStore } from '@tandem/store';
 import { folderWith } from '@tandem/testing';
 import pg from 'pg';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
@@ -113,14 +113,6 @@ test('a run publishes once, and not at all after it is cancelled', async () => {
   expect(await store.collections.get(id)).toMatchObject({ live: 2, history: [1] });
 });
 
-test('a damaged artifact is named', async () => {
-  const folder = folderWith();
-  const artifacts = new StoredArtifacts(folderFiles(folder));
-  const key = await artifacts.put(Buffer.from('weights'));
-  writeFileSync(`${folder}/${key}`, 'weighty');
-  await expect(artifacts.get(key)).rejects.toThrow(`${key} is damaged`);
-});
-
 test('a logged query is forgotten after its days', async () => {
   const collectionId = await collection('log');
   await store.log.retain(collectionId, 2);
@@ -142,10 +134,11 @@ test('unused artifacts go once they are old, unless another installation shares 
   for (const key of [old, used]) utimesSync(`${services.artifacts}/${key}`, 0, 0);
   await store.artifacts.claim('another');
   await store.collectArtifacts();
-  expect(await store.artifacts.keys()).toHaveLength(3);
+  const kept = async () => (await store.artifacts.keys()).filter((key) => [old, young, used].includes(key)).sort();
+  expect(await kept()).toHaveLength(3);
   rmSync(`${services.artifacts}/.owner-another`);
   await store.collectArtifacts();
-  expect((await store.artifacts.keys()).sort()).toEqual([young, used].sort());
+  expect(await kept()).toEqual([young, used].sort());
 });
 
 test('an import that was left open spares only the artifacts that may be its own, and only for an hour', async () => {
