@@ -1,3 +1,4 @@
+import { globSync } from 'node:fs';
 import js from '@eslint/js';
 import nx from '@nx/eslint-plugin';
 import { defineConfig } from 'eslint/config';
@@ -23,6 +24,10 @@ const layers = [
   { sourceTag: 'cli', onlyDependOnLibsWithTags: [...libraries, 'app'] },
 ];
 
+// Types are most of the cost. Nx's lint of one project loads only that project's, and a lint of all loads each file once.
+const own = globSync(`{apps,libs}/${process.env.NX_TASK_TARGET_PROJECT}/tsconfig.json`);
+const project = own.length ? own : ['./tsconfig.json', './apps/dashboard/tsconfig.json'];
+
 export default defineConfig(
   { ignores: ['dist', '.nx', '.cache', 'libs/store/src/generated'] },
   js.configs.recommended,
@@ -34,7 +39,7 @@ export default defineConfig(
   {
     files: ['{apps,libs}/*/src/**/*.{ts,tsx}'],
     extends: [ts.configs.recommendedTypeChecked],
-    languageOptions: { parserOptions: { project: ['./tsconfig.json', './apps/dashboard/tsconfig.json'] } },
+    languageOptions: { parserOptions: { project } },
     plugins: { '@nx': nx },
     rules: {
       '@nx/enforce-module-boundaries': [

@@ -1,23 +1,8 @@
 // Generates the Prisma client and bundles the apps, their workers and the dashboard into dist/.
-import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 import { build as buildPage } from 'vite';
-
-const schemaCopy = 'libs/store/src/generated/schema.prisma';
-const schema = readdirSync('prisma/schema')
-  .map((name) => readFileSync(`prisma/schema/${name}`, 'utf8'))
-  .join('');
-if (!existsSync(schemaCopy) || readFileSync(schemaCopy, 'utf8') !== schema) {
-  // Generating needs no schema engine. Naming any existing file keeps Prisma from downloading one.
-  const env = { ...process.env, PRISMA_SCHEMA_ENGINE_BINARY: process.execPath, CHECKPOINT_DISABLE: '1' };
-  execFileSync(
-    process.execPath,
-    ['node_modules/prisma/build/index.js', 'generate', '--schema=prisma/schema', '--no-hints'],
-    { env },
-  );
-  writeFileSync(schemaCopy, schema);
-}
+import './generate.js';
 
 // Every command loads these, and one file loads in half the time of their hundreds.
 const BUNDLED = ['@msgpack/msgpack', '@trpc/client', 'commander', 'eventsource', 'node-fetch', 'zod'];

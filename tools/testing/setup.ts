@@ -3,15 +3,7 @@ import { afterAll } from 'vitest';
 import { removeFolders } from './files';
 
 fc.configureGlobal({ seed: 2027 });
-for (const name of [
-  'TANDEM_URL',
-  'TANDEM_API_KEY',
-  'TANDEM_ARTIFACTS',
-  'TANDEM_LLM_URL',
-  'DATABASE_URL',
-  'REDIS_URL',
-  'OPENSEARCH_URL',
-]) {
-  delete process.env[name];
-}
+// The developer's own services and settings must not reach a test.
+const SETTING = /^(TANDEM_(?!TEST_|LOG_LEVEL)|(DATABASE|REDIS|OPENSEARCH)_URL$)/;
+for (const name of Object.keys(process.env)) if (SETTING.test(name)) delete process.env[name];
 afterAll(removeFolders);

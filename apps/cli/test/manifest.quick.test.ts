@@ -21,4 +21,3 @@ test('every install script is allowed or denied by name, as npm 12 asks', () => 
 test('the lock names no registry, so that any mirror serves it', () => {
   expect(locked.filter(([, { resolved }]) => resolved)).toEqual([]);
 });
-

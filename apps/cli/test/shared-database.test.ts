@@ -8,7 +8,9 @@ test("with ?schema=, Tandem imports, backs up and restores beside another progra
   const sql = new pg.Pool({ connectionString: database.url });
   onTestFinished(() => sql.end().finally(() => database.close()));
   await sql.query(`CREATE TABLE _prisma_migrations AS SELECT 'theirs' AS migration_name`);
-  const [first, copy] = ['search', 'copy'].map((schema) => new Home({ DATABASE_URL: `${database.url}?schema=${schema}` }));
+  const [first, copy] = ['search', 'copy'].map(
+    (schema) => new Home({ DATABASE_URL: `${database.url}?schema=${schema}` }),
+  );
   const [corpus, backup] = [fileWith('corpus.jsonl', '{"_id":"a","text":"Water the tomatoes."}'), folderWith()];
   await first.run('import', 'words', corpus, '--model', 'none', '--language', 'en');
   await first.run('backup', backup);

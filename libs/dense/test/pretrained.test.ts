@@ -50,4 +50,3 @@ test("the cross-encoder's logits match sentence-transformers", async () => {
   );
   await reranker.close();
 });
-

@@ -10,4 +10,3 @@ test('a damaged artifact is named', async () => {
   writeFileSync(`${folder}/${key}`, 'weighty');
   await expect(artifacts.get(key)).rejects.toThrow(`${key} is damaged`);
 });
-
