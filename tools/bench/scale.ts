@@ -3,9 +3,10 @@ import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { seededRandom } from '@tandem/compute';
+import type { ReleaseSpec } from '@tandem/contracts';
 import { Encoder, folderFiles, loadCheckpoint, NeighbourGraph, VectorIndex } from '@tandem/dense';
 import { inGroupsOf } from '@tandem/lists';
-import { Searcher } from '@tandem/search';
+import { ReleaseMethods, Searcher } from '@tandem/search';
 import { denseQuery, denseReadings } from '../../libs/engines/src/readings';
 import { modelFolder } from './data-set';
 import { figure, percentile, printRow, timed } from './measure';
@@ -64,26 +65,26 @@ for (const count of process.argv.length > 2 ? process.argv.slice(2).map(Number) 
   );
   await withRelease(collection, undefined, async ({ store, replica, searcher: { spec, parts } }) => {
     const [graphMs, vectors] = await timed(async () => vectorIndex(await replica.ids()));
-    const searcher = new Searcher(
-      {
-        ...spec,
-        encoder: { name: '', files: {}, precision: 'int8', maxChunks: 1, fieldVectors: false, fingerprint: '' },
-      },
-      {
-        ...parts,
-        dense: {
-          encoder: { embedQueries } as unknown as Encoder,
-          index: {
-            ...denseReadings(1, () => vectors),
-            topK: (all, k, options) =>
-              vectors.topK(
-                all.map((vector) => denseQuery(vector, options)),
-                k,
-              ),
-          },
+    const hybrid: ReleaseSpec = {
+      ...spec,
+      encoder: { name: '', files: {}, precision: 'int8', maxChunks: 1, fieldVectors: false, fingerprint: '' },
+    };
+    const openEncoder = (): Promise<never> => Promise.reject(new Error('An untuned release has no second encoder.'));
+    const searcher = new Searcher(hybrid, {
+      ...parts,
+      methods: await ReleaseMethods.load({ spec: hybrid, artifacts: store.artifacts, openEncoder }),
+      dense: {
+        encoder: { embedQueries },
+        index: {
+          ...denseReadings(1, () => vectors),
+          topK: (all, k, options) =>
+            vectors.topK(
+              all.map((vector) => denseQuery(vector, options)),
+              k,
+            ),
         },
       },
-    );
+    });
     const [searches, passes] = [[] as number[], [] as number[]];
     for (let i = 0; i < 2 * QUERIES; i++) {
       searches.push(

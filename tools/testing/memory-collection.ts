@@ -45,13 +45,11 @@ async function storeModel(artifacts: Artifacts, folder: string, fieldVectors: bo
 
 function firstRelease(fields: string[], encoder: EncoderSpec | null): ReleaseSpec {
   return {
-    version: 1,
-    lexical: { language: 'en', k1: 1.2, fields: fields.map((name) => ({ name, weight: 1, b: 0.75 })) },
+    version: 2,
+    lexical: { language: 'en', analysis: 1, k1: 1.2, fields: fields.map((name) => ({ name, weight: 1, b: 0.75 })) },
     encoder,
     method: encoder ? 'static' : 'bm25',
-    alpha: 0.5,
-    leserAlpha: 0.5,
-    ranges: { dense: [0.2, 1], lexical: [0, 30] },
+    methods: {},
     aggregation: 'concat',
   };
 }

@@ -6,6 +6,7 @@ import {
   type Document,
   embeddedTexts,
   type StoredVectors,
+  TandemError,
 } from '@tandem/contracts';
 import { type Encoder, encodeSegment, segmentOf } from '@tandem/dense';
 
@@ -19,7 +20,7 @@ export function memoryArtifacts(): Artifacts {
     },
     async get(key) {
       const bytes = files.get(key);
-      if (!bytes) throw new Error(`The artifact ${key} is missing.`);
+      if (!bytes) throw new TandemError('NOT_FOUND', `The artifact ${key} is missing.`);
       return Uint8Array.from(bytes);
     },
   };

@@ -21,7 +21,8 @@ import {
   withKnownPrefixes,
 } from '@tandem/dense';
 import { downloadModel } from '@tandem/hub';
-import { detectLanguage } from '@tandem/sparse';
+import { unfittedStates } from '@tandem/search';
+import { ANALYSIS_VERSION, detectLanguage } from '@tandem/sparse';
 
 const ENGLISH_MODEL = 'sentence-transformers/all-MiniLM-L6-v2';
 const MULTILINGUAL_MODEL = 'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2';
@@ -98,17 +99,16 @@ export async function firstRelease(artifacts: Artifacts, settings: Required<Coll
     isSameModel(settings.model, MULTILINGUAL_MODEL) &&
     !MULTILINGUAL_LANGUAGES.has(settings.language);
   return {
-    version: 1,
+    version: 2,
     lexical: {
       language: settings.language,
+      analysis: ANALYSIS_VERSION,
       k1: 1.2,
       fields: settings.fields.map((name) => ({ name, weight: 1, b: 0.75 })),
     },
     encoder,
     method: encoder && !isUntaught ? 'static' : 'bm25',
-    alpha: 0.5,
-    leserAlpha: 0.5,
-    ranges: { dense: [0.2, 1], lexical: [0, 30] },
+    methods: unfittedStates(),
     aggregation: 'concat',
   };
 }

@@ -3,7 +3,7 @@ import type { OptimiserState } from '@tandem/compute';
 import type { EncoderSpec } from '@tandem/contracts';
 import { readSafetensors, writeSafetensors } from '@tandem/dense';
 import { type Example, type FineTuneOptions, sequencesOf, type Standing } from '@tandem/training';
-import type { RunContext } from './run-context';
+import type { StepContext } from './step-context';
 
 interface Saved {
   /** The optimiser's tensors fit only the examples that they were trained on. */
@@ -21,29 +21,29 @@ export class SavedTraining {
   private last?: Saved;
 
   constructor(
-    private readonly run: RunContext,
+    private readonly step: StepContext,
     examples: readonly Example[],
   ) {
     this.digest = sequencesOf(examples)
       .reduce((all, tokens) => all.update(tokens), createHash('sha256'))
       .digest('hex');
-    this.last = run.job.job.data.saved as Saved | undefined;
+    this.last = step.job.job.data.saved as Saved | undefined;
   }
 
   /** Nothing if the documents have changed or the file is damaged: training then starts over. */
   async load(): Promise<FineTuneOptions['resume']> {
     if (this.last?.digest !== this.digest) return undefined;
     const { standing, optimiser, best } = this.last;
-    const bytes = await this.run.store.artifacts.get(optimiser).catch(() => undefined);
+    const bytes = await this.step.store.artifacts.get(optimiser).catch(() => undefined);
     if (!bytes) return undefined;
     this.best = best;
-    await this.run.note({ resumedFrom: standing.steps });
+    await this.step.note({ resumedFrom: standing.steps });
     return { standing, optimiser: { tensors: readSafetensors(bytes), steps: standing.steps } };
   }
 
   async save(standing: Standing, { tensors }: OptimiserState): Promise<void> {
-    const { job } = this.run.job;
-    const optimiser = await this.run.store.artifacts.put(writeSafetensors(tensors));
+    const { job } = this.step.job;
+    const optimiser = await this.step.store.artifacts.put(writeSafetensors(tensors));
     const saved = { digest: this.digest, standing, optimiser, best: this.best };
     await job.updateData({ ...job.data, saved });
     if (optimiser !== this.last?.optimiser) await this.discard();
@@ -51,6 +51,6 @@ export class SavedTraining {
   }
 
   async discard(): Promise<void> {
-    if (this.last) await this.run.store.artifacts.delete(this.last.optimiser);
+    if (this.last) await this.step.store.artifacts.delete(this.last.optimiser);
   }
 }

@@ -1,9 +1,11 @@
 import { seededRandom, shuffled } from '@tandem/compute';
-import { type DataVersion, embeddedText, fieldNames, fieldText, queryKey, TandemError } from '@tandem/contracts';
+import { type DataVersion, embeddedText, fieldText, queryKey, type ReleaseSpec, TandemError } from '@tandem/contracts';
 import { logger } from '@tandem/runtime';
 import { corpusQueries, type CorpusQuery } from '@tandem/training';
+import type { LoadedCollection } from './loaded-collection';
+import type { RunQuery } from './run-queries';
+import type { StepContext } from './step-context';
 import { askForQuestions } from './written-questions';
-import type { RunContext, RunQuery } from './run-context';
 
 const COUNT = { corpus: 6000, llm: 2000 };
 const MOST_PER_DOCUMENT = 12;
@@ -14,8 +16,9 @@ const LLM_MINUTES = 10;
 
 type Made = CorpusQuery & { documentId: string };
 
-async function fromCorpus(run: RunContext, ids: string[]): Promise<Made[]> {
-  const [replica, fields, random] = [await run.replica(), fieldNames(run.state.base), seededRandom(run.settings.seed)];
+async function fromCorpus(step: StepContext, collection: LoadedCollection, ids: string[]): Promise<Made[]> {
+  const { replica, fields } = collection;
+  const random = seededRandom(step.settings.seed);
   const count = Math.min(MOST_PER_DOCUMENT, Math.ceil(COUNT.corpus / ids.length));
   const others = fields.filter((field) => field !== 'title');
   return [...(await replica.entries(ids))].flatMap(([documentId, { document }]) => {
@@ -24,32 +27,34 @@ async function fromCorpus(run: RunContext, ids: string[]): Promise<Made[]> {
   });
 }
 
-async function fromLanguageModel(run: RunContext, ids: string[]): Promise<Made[]> {
-  const { languageModel } = run.job.services;
+async function fromLanguageModel(step: StepContext, collection: LoadedCollection, ids: string[]): Promise<Made[]> {
+  const { languageModel } = step.job.services;
   if (!languageModel)
     throw new TandemError('PRECONDITION_FAILED', 'No language model is set. Set TANDEM_LLM_URL for the trainer.');
-  const documents = (await run.texts(ids)).filter(({ text }) => text);
+  const documents = (await collection.texts(ids)).filter(({ text }) => text);
   const { questions, failure } = await askForQuestions(languageModel, documents, {
-    endMs: Date.now() + (run.settings.budgetMinutes ?? LLM_MINUTES) * 60_000,
-    signal: run.job.signal,
-    onProgress: (fraction) => run.report(fraction, 'the language model is writing queries'),
+    endMs: Date.now() + (step.settings.budgetMinutes ?? LLM_MINUTES) * 60_000,
+    signal: step.job.signal,
+    onProgress: (fraction) => step.report(fraction, 'the language model is writing queries'),
   });
   if (failure && questions.length < FEWEST_QUERIES) throw failure;
   if (failure)
     logger().warn(
-      `Run ${run.record.id} has queries for ${questions.length} of ${documents.length} documents. ${failure.message}`,
+      `Run ${step.run.id} has queries for ${questions.length} of ${documents.length} documents. ${failure.message}`,
     );
   return questions;
 }
 
 /** Queries that nobody asked, each with the document that it was made from. They never enter the collection. */
 export async function syntheticQueries(
-  run: RunContext,
+  step: StepContext,
+  base: ReleaseSpec,
 ): Promise<{ source: NonNullable<DataVersion['synthetic']>; encoder: RunQuery[]; fusion: RunQuery[] }> {
-  const { labels, seed } = run.settings;
-  const source = labels === 'llm' || (labels === 'auto' && run.job.services.languageModel) ? 'llm' : 'corpus';
-  const ids = shuffled((await (await run.replica()).ids()).sort(), seededRandom(seed)).slice(0, COUNT[source]);
-  const made = await (source === 'llm' ? fromLanguageModel : fromCorpus)(run, ids);
+  const { labels, seed } = step.settings;
+  const source = labels === 'llm' || (labels === 'auto' && step.job.services.languageModel) ? 'llm' : 'corpus';
+  const collection = await step.collection(base);
+  const ids = shuffled((await collection.replica.ids()).sort(), seededRandom(seed)).slice(0, COUNT[source]);
+  const made = await (source === 'llm' ? fromLanguageModel : fromCorpus)(step, collection, ids);
   // Boilerplate makes the same query for many documents, and has no one answer.
   const queries = [
     ...new Map(made.filter(({ text }) => text).map((query) => [queryKey(query.text), query])).values(),

@@ -29,7 +29,7 @@ afterAll(async () => {
 });
 
 const WIDTH = 8;
-const lexical = { language: 'en', k1: 1.2, fields: [{ name: 'text', weight: 1, b: 0.75 }] };
+const lexical = { language: 'en', analysis: 1, k1: 1.2, fields: [{ name: 'text', weight: 1, b: 0.75 }] };
 const encoder = {
   name: 'seeded',
   fingerprint: 'f'.repeat(64),
@@ -39,13 +39,11 @@ const encoder = {
   fieldVectors: false,
 };
 const spec = {
-  version: 1,
+  version: 2,
   lexical,
   encoder,
   method: 'static',
-  alpha: 0.5,
-  leserAlpha: 0.5,
-  ranges: { dense: [0, 1], lexical: [0, 1] },
+  methods: {},
   aggregation: 'concat',
 };
 

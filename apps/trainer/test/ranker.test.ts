@@ -106,7 +106,7 @@ test('a run starts from the last release that loads when the live one is damaged
   await home.run('import', collection, beirFolder(documents, queries), '--model', 'none');
   await home.run('tune', collection, '--seed', '7');
   const { spec } = (await api.releases.list.query({ collection })).find(({ live }) => live);
-  writeFileSync(`${home.folder}/artifacts/${spec.ranker.model}`, 'rot');
+  writeFileSync(`${home.folder}/artifacts/${spec.learnedFrom}`, 'rot');
   onTestFinished(() => api.collections.delete.mutate({ collection }));
   const { run, report } = await home.json('tune', collection, '--seed', '8');
   expect([report.baseRelease, run.release, run.promoted]).toEqual([1, 3, true]);

@@ -132,7 +132,7 @@ describe('with trainers of their own', async () => {
     const { spec } = (await api.releases.list.query({ collection: 'families' })).find(({ live }) => live);
     const weightsOf = ({ files }) => readFileSync(`${home.folder}/artifacts/${files['model.safetensors']}`);
     expect(spec.method).toMatch(/qdap|ranker/);
-    expect(weightsOf(spec.qdapL.encoder).equals(weightsOf(spec.encoder))).toBe(false);
+    expect(weightsOf(spec.methods['qdap-l'].encoder).equals(weightsOf(spec.encoder))).toBe(false);
     const queries = ['part s3 s3 c9', 'concerning s3 s3 c9'];
     const [part, topic] = await api.searchBatch.query({
       collection: 'families',

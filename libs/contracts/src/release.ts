@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { idSchema, languageSchema, storableTextSchema } from './collection';
 import { LIMITS } from './limits';
-import { aggregationSchema, type Method, METHODS, methodSchema } from './search';
+import { aggregationSchema, methodSchema } from './search';
 
 /** An artifact's key is the SHA-256 of its bytes. */
 export const artifactKeySchema = z.string().regex(/^[0-9a-f]{64}$/);
@@ -43,7 +43,7 @@ export const collectionSettingsSchema = z.strictObject({
 });
 export type CollectionSettings = z.infer<typeof collectionSettingsSchema>;
 
-const encoderSpecSchema = z.object({
+export const encoderSpecSchema = z.object({
   /** The pretrained model that the checkpoint is, or descends from. */
   name: z.string(),
   files: checkpointFilesSchema,
@@ -58,29 +58,24 @@ export type EncoderSpec = z.infer<typeof encoderSpecSchema>;
 
 const lexicalSpecSchema = z.object({
   language: z.string(),
+  /** The version of the rules that turn text into terms. */
+  analysis: z.int(),
   k1: z.number(),
   fields: z.array(z.object({ name: z.string(), weight: z.number(), b: z.number() })),
 });
 export type LexicalSpec = z.infer<typeof lexicalSpecSchema>;
 
-const rangeSchema = z.tuple([z.number(), z.number()]);
-
 /** Everything that decides a ranking. */
 export const releaseSpecSchema = z.object({
-  version: z.literal(1),
+  version: z.literal(2),
   lexical: lexicalSpecSchema,
   encoder: encoderSpecSchema.nullable(),
   method: methodSchema,
-  alpha: z.number(),
-  leserAlpha: z.number(),
-  /** The scores that `dbsf-fixed` maps to 0 and 1. */
-  ranges: z.object({ dense: rangeSchema, lexical: rangeSchema }),
+  /** What each method stores, by its name. Its module in libs/search has the schema. */
+  methods: z.record(z.string(), z.custom<object>()),
   aggregation: aggregationSchema,
   /** The learned field weights, as artifacts. Without them, `linear` weighs the fields alike. */
   fieldMixers: z.object({ linear: artifactKeySchema, attention: artifactKeySchema }).optional(),
-  qdapS: z.object({ head: artifactKeySchema }).optional(),
-  qdapL: z.object({ head: artifactKeySchema, encoder: encoderSpecSchema }).optional(),
-  ranker: z.object({ model: artifactKeySchema, memory: artifactKeySchema.optional() }).optional(),
   /** Lists the keys of the queries that this release, or one it descends from, learned from. */
   learnedFrom: artifactKeySchema.optional(),
 });
@@ -88,12 +83,6 @@ export type ReleaseSpec = z.infer<typeof releaseSpecSchema>;
 
 export function fieldNames({ lexical }: Pick<ReleaseSpec, 'lexical'>): string[] {
   return lexical.fields.map(({ name }) => name);
-}
-
-/** The methods that a release can rank by. */
-export function methodsOf({ encoder, qdapS, qdapL, ranker }: ReleaseSpec): Method[] {
-  const lacks: Partial<Record<Method, boolean>> = { 'qdap-s': !qdapS, 'qdap-l': !qdapL, ranker: !ranker };
-  return (encoder ? METHODS : (['bm25', 'ranker'] as const)).filter((method) => !lacks[method]);
 }
 
 /** Immutable bytes by the hash of their content. */

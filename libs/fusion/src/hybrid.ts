@@ -1,4 +1,4 @@
-import { idsOf, type Normalisation, type ReleaseSpec, type Scored } from '@tandem/contracts';
+import { idsOf, type Normalisation, type Scored } from '@tandem/contracts';
 import { distribution, fixedRange, minMax, reciprocalRank, theoreticalMinMax } from './normalisers';
 import { ScoreTable } from './score-table';
 
@@ -53,7 +53,7 @@ export function dbsf({ dense, lexical }: Candidates): Blend {
   return sides(distribution(dense.top), distribution(lexical.top));
 }
 
-export function dbsfFixed({ dense, lexical }: Candidates, ranges: ReleaseSpec['ranges']): Blend {
+export function dbsfFixed({ dense, lexical }: Candidates, ranges: Record<keyof Candidates, [number, number]>): Blend {
   return sides(fixedRange(ranges.dense)(dense.union), fixedRange(ranges.lexical)(lexical.union));
 }
 

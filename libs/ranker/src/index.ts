@@ -1,8 +1,10 @@
+export * from './features/features';
+export { standings } from './features/standings';
+export { wordMatches } from './features/word-matches';
 export * from './memory';
 export * from './memory-terms';
 export * from './network';
 export * from './ranker';
 export * from './recollection';
-export * from './side-features';
-export * from './word-features';
+export * from './stored-ranker';
 export * from './word-recall';

@@ -54,6 +54,16 @@ export function withFeatureAdded(network: Network, scale: number, feature: numbe
   };
 }
 
+/** The same network over rows of `width` features, in which each of its own has the given place. */
+export function withFeaturesMoved(network: Network, places: readonly number[], width: number): Network {
+  const moved = (rows: Float32Array): Float32Array => {
+    const wider = new Float32Array((rows.length / places.length) * width);
+    rows.forEach((weight, i) => (wider[Math.floor(i / places.length) * width + places[i % places.length]] = weight));
+    return wider;
+  };
+  return { ...network, linear: moved(network.linear), hidden: moved(network.hidden) };
+}
+
 /** For each feature, how much of one candidate's score would go if it had the candidates' mean value. */
 export function featureEffects(network: Network, rows: readonly Float32Array[], candidate: number): number[] {
   const row = rows[candidate];

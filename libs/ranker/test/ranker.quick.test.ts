@@ -4,17 +4,20 @@ import {
   addNetworks,
   decodeRanker,
   encodeRanker,
+  FeatureSet,
   JudgmentMemory,
   MEMORY_TERMS,
   rankerScores,
   scoreRow,
-  wordFeatureNames,
-  wordFeatures,
+  standings,
+  wordMatches,
   WordRecall,
 } from '@tandem/ranker';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 
+const specOf = (...names) => ({ lexical: { fields: names.map((name) => ({ name })) }, encoder: null });
+const FEATURES = new FeatureSet(specOf('text'));
 const wordsOf = (terms) => [...terms].map((term) => ({ term, weight: 1 }));
 
 test('pairs, coverage and the best clause equal a naive reading of the text', async () => {
@@ -23,18 +26,20 @@ test('pairs, coverage and the best clause equal a naive reading of the text', as
     fc.property(text, (tokens) => {
       const places = [...tokens.keys()].filter((place) => tokens[place] >= 0);
       const field = { length: tokens.length, places, words: places.map((place) => tokens[place]) };
-      const [row] = wordFeatures(
+      const [match] = wordMatches(
         { words: wordsOf('abcde'), sequence: [0, 1, 2, -1, 3, 4], documents: [[field]] },
         Array(5).fill(0.5),
       );
-      const feature = (name) => row[wordFeatureNames(['text']).indexOf(name)];
+      const [bm25] = standings('lexical', { top: [], union: [] }, ['only']);
+      const [row] = FEATURES.rows([{ match, bm25 }]);
+      const feature = (name) => row[FEATURES.names.indexOf(name)];
       const share = (some) => new Set(some.filter((token) => token >= 0)).size / 5;
       const pairs = tokens.filter((token, i) => [1, 2, 4].includes(token) && tokens[i - 1] === token - 1);
-      expect(row).toHaveLength(wordFeatureNames(['text']).length);
+      expect(row).toHaveLength(FEATURES.names.length);
       expect(row.every(Number.isFinite)).toBe(true);
       expect([feature('coverage'), feature('pairs'), feature('best clause')]).toEqual(
         [share(tokens), share(pairs), Math.max(0, ...tokens.map((_, i) => share(tokens.slice(i, i + 12))))].map(
-          (value) => expect.closeTo(value, 9),
+          (value) => expect.closeTo(value, 6),
         ),
       );
     }),
@@ -113,23 +118,36 @@ test('the memory knows a query again however it is typed, and tells C++ from C#'
   ]);
 });
 
-test('a stored ranker is refused where its features have moved, and its memory weights go by name', async () => {
-  const ranker = {
-    alpha: 0.5,
-    wordRecall: WordRecall.of([]),
-    network: (await fc.sample(network(2), 1))[0],
-    memoryWeights: START,
-  };
-  const bytes = encodeRanker(ranker, ['first', 'second']);
-  expect(decodeRanker(bytes, ['first', 'second'])).toMatchObject({ network: ranker.network, memoryWeights: START });
-  for (const features of [['second', 'first'], ['first'], ['first', 'second', 'third']])
-    expect(() => decodeRanker(bytes, features)).toThrow('reads other features');
+test('stored weights go by name, so features may be added anywhere, but not taken away', async () => {
+  const [narrow, wide] = [specOf('text'), specOf('title', 'text')];
+  const { names } = new FeatureSet(wide);
+  const stored = (weights) =>
+    encodeRanker({
+      features: FEATURES,
+      alpha: 0.5,
+      wordRecall: WordRecall.of([]),
+      network: weights,
+      memoryWeights: START,
+    });
+  await fc.assert(
+    fc.property(network(FEATURES.names.length), floats(names.length), (weights, row) => {
+      const own = Float32Array.from(FEATURES.names, (name) => row[names.indexOf(name)]);
+      expect(scoreRow(decodeRanker(stored(weights), wide).network, row)).toBeCloseTo(scoreRow(weights, own), 6);
+    }),
+  );
 
+  const bytes = stored((await fc.sample(network(FEATURES.names.length), 1))[0]);
+  expect(() => decodeRanker(bytes, specOf('title'))).toThrow('reads "text: coverage"');
   const format = binaryFormat('ranker', 2);
   const withWeights = (memoryWeights) =>
-    decodeRanker(format.encode({ ...format.decode(bytes), memoryWeights }), ['first', 'second']);
+    decodeRanker(format.encode({ ...format.decode(bytes), memoryWeights }), narrow);
   expect(withWeights({ [MEMORY_TERMS[1].name]: 7 }).memoryWeights).toEqual(START.map((_, t) => (t === 1 ? 7 : 0)));
-  expect(() => withWeights({ 'memory: unheard of': 1 })).toThrow('reads other features');
+  expect(() => withWeights({ 'memory: unheard of': 1 })).toThrow('reads "memory: unheard of"');
+});
+
+test("no field's name gives two features one name", () => {
+  const { names } = new FeatureSet({ ...specOf('score', 'dense', 'bm25', 'length'), encoder: { fieldVectors: true } });
+  expect(new Set(names).size).toBe(names.length);
 });
 
 test('a word that answers never have loses its weight, but not by its own query alone', () => {

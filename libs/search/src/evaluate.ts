@@ -9,8 +9,8 @@ import {
 import type { JudgedRanking } from '@tandem/evaluation';
 import { alphaCurve, convex, oracleAlpha, rankBlend } from '@tandem/fusion';
 import { inGroupsOf } from '@tandem/lists';
-import { learnedRanking } from './learned-ranking';
-import { finish, rank } from './ranking';
+import { once } from '@tandem/runtime';
+import { finish, rank, type Ranking } from './ranking';
 import type { Retrieval } from './retrieval';
 import type { Searcher } from './searcher';
 
@@ -20,6 +20,8 @@ const SERVED_AS: Partial<Record<EvaluatedMethod, Method>> = { oracle: 'static', 
 export interface JudgedBatch<Query extends JudgedQuery = JudgedQuery> {
   queries: Query[];
   retrieval: Retrieval;
+  /** Each query's nDCG@10 at every alpha. */
+  alphaCurves: () => Promise<number[][]>;
 }
 
 /** Judged queries, a batch at a time. Judgment memory leaves each one's own judgments out. */
@@ -32,20 +34,25 @@ export function* judgedBatches<Query extends JudgedQuery>(
   const served = methods.map((method) => SERVED_AS[method] ?? (method as Method));
   for (const queries of inGroupsOf(QUERIES_PER_BATCH, all)) {
     const texts = queries.map(({ text }) => text);
-    yield { queries, retrieval: searcher.retrieve(texts, served, { ...options, isJudged: true }) };
+    const retrieval = searcher.retrieve(texts, served, { ...options, isJudged: true });
+    const alphaCurves = once(async () =>
+      (await retrieval.candidates()).map((each, i) => alphaCurve(each, queries[i].grades)),
+    );
+    yield { queries, retrieval, alphaCurves };
   }
 }
 
-async function hitsBy(method: EvaluatedMethod, { queries, retrieval }: JudgedBatch): Promise<Scored[][]> {
+async function withoutMemory(retrieval: Retrieval): Promise<Ranking[]> {
+  const { fuse, fuseWithoutMemory = fuse } = retrieval.parts.methods.get('ranker');
+  return finish(retrieval, await fuseWithoutMemory(retrieval));
+}
+
+async function hitsBy(method: EvaluatedMethod, { retrieval, alphaCurves }: JudgedBatch): Promise<Scored[][]> {
   if (method === 'oracle') {
-    return (await retrieval.candidates()).map((each, i) =>
-      rankBlend(convex(each, oracleAlpha(alphaCurve(each, queries[i].grades)))),
-    );
+    const curves = await alphaCurves();
+    return (await retrieval.candidates()).map((each, i) => rankBlend(convex(each, oracleAlpha(curves[i]))));
   }
-  const rankings =
-    method === 'ranker-no-memory'
-      ? await finish(retrieval, await learnedRanking(retrieval, false))
-      : await rank(retrieval, method);
+  const rankings = await (method === 'ranker-no-memory' ? withoutMemory(retrieval) : rank(retrieval, method));
   return rankings.map(({ hits }) => hits);
 }
 
@@ -72,7 +79,9 @@ export async function rankJudged(
 export function usualMethods({ methods, parts, spec }: Searcher): EvaluatedMethod[] {
   return [
     ...methods.filter((method) => method !== 'dbsf-plus' || method === spec.method),
-    ...(parts.ranker?.memory ? (['ranker-no-memory'] as const) : []),
+    ...(methods.includes('ranker') && parts.methods.get('ranker').fuseWithoutMemory
+      ? (['ranker-no-memory'] as const)
+      : []),
     ...(parts.dense ? (['oracle'] as const) : []),
   ];
 }

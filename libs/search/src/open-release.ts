@@ -1,9 +1,7 @@
 import type { Artifacts, EncoderSpec, ReleaseSpec } from '@tandem/contracts';
 import { borrowEncoder, decodeMixer, type Encoder } from '@tandem/dense';
-import { decodePredictor } from '@tandem/qdap/serving';
-import { decodeRanker, JudgmentMemory, type Ranker } from '@tandem/ranker';
-import { once } from '@tandem/runtime';
-import { featureNames } from './ranker-inputs';
+import { ReleaseMethods } from './methods/release-methods';
+import type { MethodTable } from './methods/table';
 import type { Replica } from './replica';
 import type { Parts } from './retrieval';
 import { Searcher } from './searcher';
@@ -13,20 +11,23 @@ export interface OpenRelease {
   close(): Promise<void>;
 }
 
-async function loadRanker(artifacts: Artifacts, spec: ReleaseSpec): Promise<Ranker> {
-  const { model, memory } = spec.ranker!;
-  const remembered = memory ? JudgmentMemory.decode(await artifacts.get(memory)) : undefined;
-  return decodeRanker(await artifacts.get(model), featureNames(spec).all, remembered);
+async function loadMixers(artifacts: Artifacts, { fieldMixers }: ReleaseSpec): Promise<Parts['mixers']> {
+  return (
+    fieldMixers && {
+      linear: decodeMixer(await artifacts.get(fieldMixers.linear)),
+      attention: decodeMixer(await artifacts.get(fieldMixers.attention)),
+    }
+  );
 }
 
 /** Loads a release's models and vectors. Its searcher follows the replica until it is closed. */
 export async function openRelease(
-  replica: Replica,
+  replica: Pick<Replica, 'documents' | 'lexical' | 'followVectors'>,
   artifacts: Artifacts,
   spec: ReleaseSpec,
   reranker?: Parts['reranker'],
+  methodTable?: MethodTable,
 ): Promise<OpenRelease> {
-  const parts: Parts = { documents: replica.documents, lexical: replica.lexical, reranker };
   const closers: (() => unknown)[] = [];
   const close = async (): Promise<void> => void (await Promise.all(closers.splice(0).map((each) => each())));
   const openEncoder = async (encoderSpec: EncoderSpec): Promise<Encoder> => {
@@ -34,31 +35,24 @@ export async function openRelease(
     closers.push(() => loan.giveBack());
     return loan.encoder;
   };
-  const { fieldMixers, qdapS, qdapL } = spec;
+  const openDense = async (encoderSpec: EncoderSpec): Promise<Parts['dense']> => {
+    const encoder = await openEncoder(encoderSpec);
+    const vectors = await replica.followVectors(encoderSpec, encoder.width);
+    closers.push(() => vectors.close());
+    return { encoder, index: vectors.index };
+  };
   try {
-    if (spec.encoder) {
-      const encoder = await openEncoder(spec.encoder);
-      const vectors = await replica.followVectors(spec.encoder, encoder.width);
-      closers.push(() => vectors.close());
-      parts.dense = { encoder, index: vectors.index };
-    }
-    if (fieldMixers) {
-      parts.mixers = {
-        linear: decodeMixer(await artifacts.get(fieldMixers.linear)),
-        attention: decodeMixer(await artifacts.get(fieldMixers.attention)),
-      };
-    }
-    if (spec.ranker) parts.ranker = await loadRanker(artifacts, spec);
-    if (qdapS) parts.qdapS = decodePredictor(await artifacts.get(qdapS.head));
-    if (qdapL) {
-      // A second encoder is a second to load and a model to hold, so it waits for a query unless it is the release's method.
-      const encoder = once(() => openEncoder(qdapL.encoder));
-      parts.qdapL = { predictor: decodePredictor(await artifacts.get(qdapL.head)), encoder };
-      if (spec.method === 'qdap-l') await encoder();
-    }
+    const searcher = new Searcher(spec, {
+      documents: replica.documents,
+      lexical: replica.lexical,
+      dense: spec.encoder ? await openDense(spec.encoder) : undefined,
+      mixers: await loadMixers(artifacts, spec),
+      methods: await ReleaseMethods.load({ spec, artifacts, openEncoder }, methodTable),
+      reranker,
+    });
+    return { searcher, close };
   } catch (error) {
     await close();
     throw error;
   }
-  return { searcher: new Searcher(spec, parts), close };
 }

@@ -9,7 +9,7 @@ import {
 } from '@tandem/contracts';
 import { rankBlend } from '@tandem/fusion';
 import { detached, pause } from '@tandem/runtime';
-import { FUSERS, type Fusion } from './methods';
+import type { Fusion } from './methods/method';
 import { requireFields, type Retrieval } from './retrieval';
 
 /** A cross-encoder reads some hundreds of tokens, which are well within this much text. */
@@ -52,7 +52,7 @@ async function rerank(
 
 /** A query's way from text to order: retrieve, fuse by the method, and finish. */
 export async function rank(retrieval: Retrieval, method: Method): Promise<Ranking[]> {
-  return finish(retrieval, await FUSERS[method](retrieval));
+  return finish(retrieval, await retrieval.parts.methods.get(method).fuse(retrieval));
 }
 
 /** Adds up each blend, collapses groups and reranks. */

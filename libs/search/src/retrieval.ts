@@ -11,11 +11,10 @@ import {
 import type { CrossEncoder, Encoder, FieldMixer } from '@tandem/dense';
 import type { Candidates } from '@tandem/fusion';
 import { sum } from '@tandem/lists';
-import type { AlphaPredictor } from '@tandem/qdap/serving';
-import type { Ranker } from '@tandem/ranker';
 import { once, pause } from '@tandem/runtime';
 import type { Weighting } from '@tandem/sparse';
 import type { DenseIndex, DenseOptions, DocumentLookUp, LexicalIndex, LexicalOptions } from './indexes';
+import type { ReleaseMethods } from './methods/release-methods';
 
 /** How many documents each side brings by default. It never depends on the offset, so pages agree. */
 export const DEFAULT_DEPTH = 100;
@@ -29,11 +28,9 @@ const DOCUMENT_GROUP = { least: 10, most: 80, characters: 500_000 };
 export interface Parts {
   documents: DocumentLookUp;
   lexical: LexicalIndex;
-  dense?: { encoder: Encoder; index: DenseIndex };
+  dense?: { encoder: Pick<Encoder, 'embedQueries'>; index: DenseIndex };
   mixers?: Record<'linear' | 'attention', FieldMixer>;
-  qdapS?: AlphaPredictor;
-  qdapL?: { encoder: () => Promise<Encoder>; predictor: AlphaPredictor };
-  ranker?: Ranker;
+  methods: ReleaseMethods;
   reranker?: () => Promise<CrossEncoder>;
 }
 

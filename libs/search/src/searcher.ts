@@ -1,11 +1,4 @@
-import {
-  type Method,
-  methodsOf,
-  type ReleaseSpec,
-  type SearchOptions,
-  type SearchResult,
-  TandemError,
-} from '@tandem/contracts';
+import type { Method, ReleaseSpec, SearchOptions, SearchResult } from '@tandem/contracts';
 import { inGroupsOf } from '@tandem/lists';
 import { pause } from '@tandem/runtime';
 import { Presentation } from './presentation';
@@ -23,11 +16,11 @@ export class Searcher {
     readonly spec: ReleaseSpec,
     readonly parts: Parts,
   ) {
-    this.methods = methodsOf(spec);
+    this.methods = parts.methods.available;
   }
 
   async search(texts: readonly string[], options: SearchOptions): Promise<SearchResult[]> {
-    const method = this.methodFor(options);
+    const method = this.parts.methods.chosenBy(options);
     const depth = options.depth ?? Math.max(DEFAULT_DEPTH, options.limit);
     const results: SearchResult[] = [];
     for (const group of inGroupsOf(QUERIES_AT_ONCE, texts)) {
@@ -40,25 +33,9 @@ export class Searcher {
     return results;
   }
 
-  /** Begins a batch of queries that `methods` are to rank. */
+  /** Begins a batch of queries that `methods` are to rank. Throws if one of them is unavailable. */
   retrieve(texts: readonly string[], methods: readonly Method[], options: RetrievalOptions = {}): Retrieval {
-    const lacking = methods.find((method) => !this.methods.includes(method));
-    if (!lacking) return new Retrieval(this.spec, this.parts, texts, options);
-    const cause =
-      this.parts.dense || lacking === 'ranker'
-        ? 'a tuning run on judgments fits it, and this release was not made by one'
-        : 'the collection has no model';
-    throw new TandemError('PRECONDITION_FAILED', `The method ${lacking} is not available: ${cause}.`);
-  }
-
-  /** An option that the method would ignore is a mistake. */
-  private methodFor({ method, alpha, normalisation }: SearchOptions): Method {
-    const chosen = method ?? (alpha === undefined && !normalisation ? this.spec.method : 'static');
-    if (alpha !== undefined && chosen !== 'static' && chosen !== 'leser') {
-      throw new TandemError('BAD_REQUEST', `alpha applies to static and leser, not to ${chosen}.`);
-    }
-    if (normalisation && chosen !== 'static')
-      throw new TandemError('BAD_REQUEST', `normalisation applies to static, not to ${chosen}.`);
-    return chosen;
+    for (const method of methods) this.parts.methods.get(method);
+    return new Retrieval(this.spec, this.parts, texts, options);
   }
 }

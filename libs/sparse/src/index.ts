@@ -3,7 +3,7 @@ export type { Weighting } from './impacts';
 export * from './inverted-index';
 export * from './occurrences';
 export * from './scorer';
-export { contentTerms, Language } from './language';
+export { ANALYSIS_VERSION, contentTerms, Language } from './language';
 export * from './query-terms';
 export { forEachToken } from './tokens';
 export * from './locate';

@@ -3,6 +3,9 @@ import snowball from 'snowball-stemmers';
 import stopword from 'stopword';
 import { forEachToken, type TokenKind } from './tokens';
 
+/** Raise this when a text would get other terms than before. Indexes are keyed by it. */
+export const ANALYSIS_VERSION = 1;
+
 /** For all languages together. An entry takes `entryBytes`, and two strings of its token's length. */
 const CACHE = { bytes: 48 * 2 ** 20, entryBytes: 160, tokenLength: 64 };
 /** No more of a token is read. It is more than a query can have, so no match is lost. */

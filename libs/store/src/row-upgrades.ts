@@ -1,5 +1,6 @@
 import type pg from 'pg';
 import { keyQueries } from './key-queries';
+import { gatherMethods } from './release-methods';
 
 /**
  * By migration, what rows from before it need. A migration's own SQL never sees the rows of a backup, which are loaded
@@ -7,6 +8,7 @@ import { keyQueries } from './key-queries';
  */
 const ROW_UPGRADES: Record<string, (client: pg.ClientBase) => Promise<unknown>> = {
   '20270104110000_query_keys': keyQueries,
+  '20270108100000_release_methods': gatherMethods,
 };
 
 /** `migrations` are those that are newer than the rows, oldest first. */

@@ -14,13 +14,11 @@ afterAll(async () => {
 });
 
 const spec = {
-  version: 1,
-  lexical: { language: 'en', k1: 1.2, fields: [{ name: 'text', weight: 1, b: 0.75 }] },
+  version: 2,
+  lexical: { language: 'en', analysis: 1, k1: 1.2, fields: [{ name: 'text', weight: 1, b: 0.75 }] },
   encoder: null,
   method: 'bm25',
-  alpha: 0.5,
-  leserAlpha: 0.5,
-  ranges: { dense: [0, 1], lexical: [0, 1] },
+  methods: {},
   aggregation: 'concat',
 };
 const document = (id, text = id) => ({ id, fields: { text } });

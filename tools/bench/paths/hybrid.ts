@@ -1,5 +1,4 @@
 import { idsOf } from '@tandem/contracts';
-import type { Encoder } from '@tandem/dense';
 import { Searcher } from '@tandem/search';
 import type { DataSet } from '../data-set';
 import { percentile, printRace, quality, type Result, timed } from '../measure';
@@ -15,7 +14,7 @@ export async function hybrid(set: DataSet): Promise<void> {
   let vectors: Float32Array[] = [];
   await set.untuned(async ({ searcher: { spec, parts } }) => {
     vectors = await parts.dense!.encoder.embedQueries(texts);
-    const encoder = { embedQueries: async () => [vectors[own.length]] } as unknown as Encoder;
+    const encoder = { embedQueries: async (): Promise<Float32Array[]> => [vectors[own.length]] };
     const searcher = new Searcher(spec, { ...parts, dense: { ...parts.dense!, encoder } });
     for (const text of texts) {
       const [ms, [{ hits }]] = await timed(() =>

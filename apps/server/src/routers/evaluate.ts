@@ -50,6 +50,6 @@ export const evaluate = writer.input(input).query(async ({ ctx: { store, catalog
       },
     });
     const methods = Object.fromEntries(names.map((name) => [name, meanMetrics(rankings[name], input.metrics)]));
-    return { methods, split, queries: queries.length, release, method: searcher.spec.method };
+    return { methods, split, queries: queries.length, release, method: searcher.parts.methods.served };
   }, input.release);
 });

@@ -1,9 +1,9 @@
-import { methodsOf } from '@tandem/contracts';
+import { methodsOf } from '@tandem/search';
 import { awaitVectors, type Collection, rollbackTarget } from '@tandem/store';
 import { z } from 'zod';
 import { type Context, inCollection, reader, admin, writer, router } from '../trpc';
 
-/** A release goes live only once its vectors have caught up with the documents, and it has been seen to load. */
+/** A release goes live only once its vectors have caught up with the documents, and it and its method have been seen to load. */
 async function prepare(
   { store, catalog }: Context,
   collection: Collection,
@@ -12,7 +12,7 @@ async function prepare(
 ): Promise<void> {
   const { encoder } = await store.releases.spec(collection.id, number);
   if (encoder) await awaitVectors(store, collection, encoder, signal, { needsTrainer: true });
-  await (await catalog.written(collection.name)).use(async () => {}, number);
+  await (await catalog.written(collection.name)).use(async ({ parts, spec }) => parts.methods.get(spec.method), number);
 }
 
 export const releases = router({

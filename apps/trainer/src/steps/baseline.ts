@@ -1,34 +1,49 @@
 import { hash } from 'node:crypto';
-import { type DataVersion, isDamage, learnedQueries, type ReleaseSpec } from '@tandem/contracts';
+import { type DataVersion, type DeviceName, isDamage, learnedQueries, type ReleaseSpec } from '@tandem/contracts';
 import { tuningRoles } from '@tandem/evaluation';
 import type { Collection } from '@tandem/store';
-import { planRun } from '../estimate';
-import type { RunContext, RunState } from '../run-context';
+import { planRun, type RunPlan } from '../estimate';
+import { saveRoles } from '../run-queries';
+import type { StepContext } from '../step-context';
 import { syntheticQueries } from '../synthetic-queries';
 
-/** A release, less its QDAP-L if that is damaged, with the queries that it learned from. Throws if it cannot serve. */
-async function loaded(run: RunContext, number: number): Promise<{ spec: ReleaseSpec; learned: Set<string> }> {
-  const spec = await run.store.releases.spec(run.record.collectionId, number);
-  const { qdapL } = (await run.release(spec)).searcher.parts;
-  const isWhole = await qdapL?.encoder().then(
-    () => true,
-    (error: unknown) => (isDamage(error) ? false : Promise.reject(error as Error)),
-  );
-  return {
-    spec: isWhole ? spec : { ...spec, qdapL: undefined },
-    learned: await learnedQueries(run.store.artifacts, spec),
-  };
+export interface Baseline extends RunPlan {
+  /** The release that was live when the run began. The run starts from it, unless it is damaged. */
+  liveRelease: number;
+  baseRelease: number;
+  base: ReleaseSpec;
+  data: DataVersion;
+  /** The device that `auto` came to. */
+  device: DeviceName;
+  /** The key of the judged queries as they stood at the start, by role. */
+  roles: string;
+}
+
+/** A release as it serves, less any method that is damaged, with the queries that it learned from. Throws if it cannot serve. */
+async function loaded(step: StepContext, number: number): Promise<{ spec: ReleaseSpec; learned: Set<string> }> {
+  const stored = await step.store.releases.spec(step.run.collectionId, number);
+  const { methods } = (await (await step.collection(stored)).searcher(stored)).parts;
+  const spec: ReleaseSpec = { ...stored, method: methods.served, methods: {} };
+  for (const name of methods.available) {
+    try {
+      await methods.get(name).preload?.();
+      spec.methods[name] = stored.methods[name];
+    } catch (error) {
+      if (!isDamage(error)) throw error;
+    }
+  }
+  return { spec, learned: await learnedQueries(step.store.artifacts, stored) };
 }
 
 /** The live release or, if its files are damaged, the last one before it that still loads. */
 async function startingRelease(
-  run: RunContext,
+  step: StepContext,
   { live, history }: Collection,
 ): Promise<Awaited<ReturnType<typeof loaded>> & { number: number }> {
   const damage: unknown[] = [];
   for (const number of new Set([live, ...history.toReversed(), 1])) {
     try {
-      return { number, ...(await loaded(run, number)) };
+      return { number, ...(await loaded(step, number)) };
     } catch (error) {
       if (!isDamage(error)) throw error;
       damage.push(error);
@@ -38,15 +53,16 @@ async function startingRelease(
 }
 
 /** Fixes what the run starts from: the release, the queries and their roles, the device and the budget. */
-export async function baseline(run: RunContext): Promise<Partial<RunState>> {
-  const collection = await run.store.collections.get(run.record.collectionId);
+export async function baseline(step: StepContext): Promise<Baseline> {
+  const collection = await step.store.collections.get(step.run.collectionId);
   const { id, name, live, seq } = collection;
-  const { number: baseRelease, spec: base, learned } = await startingRelease(run, collection);
-  run.state.base = base;
-  const judged = await run.store.judgments.judged(id);
-  const options = { ...run.settings, hasEncoder: base.encoder !== null };
+  const { number: baseRelease, spec: base, learned } = await startingRelease(step, collection);
+  const judged = await step.store.judgments.judged(id);
+  const options = { ...step.settings, hasEncoder: base.encoder !== null };
   const real = tuningRoles(name, judged, learned, options);
-  const { source: synthetic, ...made } = real.encoder.length ? { source: undefined } : await syntheticQueries(run);
+  const { source: synthetic, ...made } = real.encoder.length
+    ? { source: undefined }
+    : await syntheticQueries(step, base);
   const roles = { ...real, ...made };
   const data: DataVersion = {
     seq,
@@ -62,20 +78,19 @@ export async function baseline(run: RunContext): Promise<Partial<RunState>> {
     },
     synthetic,
   };
-  const device = (await run.device(base.encoder ? run.settings.device : 'cpu')).name;
+  const device = (await step.device(base.encoder ? step.settings.device : 'cpu')).name;
 
-  await run.awaitVectors(base.encoder);
-  const { budgetMinutes, estimateMs, documentMs } = await planRun(run, roles);
-  await run.note({ device, budgetMinutes, data, endsAtMs: Date.now() + estimateMs });
-  await run.job.report({ step: 'baseline', fraction: 1, detail: `device ${device}` }, estimateMs);
+  await step.awaitVectors(base);
+  const plan = await planRun(step, base, roles);
+  await step.note({ device, budgetMinutes: plan.budgetMinutes, data, endsAtMs: Date.now() + plan.estimateMs });
+  await step.job.report({ step: 'baseline', fraction: 1, detail: `device ${device}` }, plan.estimateMs);
   return {
+    ...plan,
     liveRelease: live,
     baseRelease,
     base,
     device,
-    budgetMinutes,
-    documentMs,
     data,
-    roles: await run.saveRoles(roles),
+    roles: await saveRoles(step.store.artifacts, roles),
   };
 }

@@ -1,15 +1,16 @@
 import { embedSpace } from '../embedding';
-import type { RunContext, RunState } from '../run-context';
+import type { StepContext } from '../step-context';
+import type { Baseline } from './baseline';
+import type { FineTuned } from './fine-tune';
 
 /** Embeds the corpus with the checkpoint that was kept. If that is the old one, at most its fields are left to do. */
-export async function embed(run: RunContext): Promise<Partial<RunState>> {
-  const { encoder, base } = run.state;
+export async function embed(step: StepContext, { base, encoder }: Baseline & FineTuned): Promise<object> {
   if (!encoder || encoder.fingerprint === base.encoder?.fingerprint) {
-    await run.awaitVectors(encoder);
+    await step.awaitVectors({ ...base, encoder });
     return {};
   }
-  // Wanting nothing makes the space without setting the indexing queue to work on it too.
-  const space = await run.store.spaces.want(run.record.collectionId, encoder, 0);
-  await embedSpace(run.job, space.id);
+  // Asking for vectors up to write 0 creates their space, but gives the indexing queue no work: this job does it all.
+  const space = await step.store.spaces.want(step.run.collectionId, encoder, 0);
+  await embedSpace(step.job, space.id);
   return {};
 }

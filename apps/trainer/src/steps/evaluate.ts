@@ -1,24 +1,43 @@
-import { idsOf, type Method, positivesOf, type Segment, type SplitReport } from '@tandem/contracts';
+import {
+  idsOf,
+  type Method,
+  positivesOf,
+  type ReleaseSpec,
+  type Report,
+  type Segment,
+  type SplitReport,
+} from '@tandem/contracts';
 import { gate, type JudgedRanking, type Roles, selectMethod, splitReport, type Trial } from '@tandem/evaluation';
-import { alphaCurve, convex, fitAlpha, rankBlend } from '@tandem/fusion';
+import { convex, fitAlpha, rankBlend } from '@tandem/fusion';
 import { sampleOf } from '@tandem/lists';
-import { rankJudged, type Searcher, usualMethods } from '@tandem/search';
-import type { RunContext, RunQuery, RunState } from '../run-context';
+import { rankJudged, type Replica, type Searcher, staticAlpha, usualMethods } from '@tandem/search';
+import { alphaCurves, isWorthScoring } from '@tandem/training';
+import { fusionQueries, loadRoles, type RunQuery } from '../run-queries';
+import type { StepContext } from '../step-context';
+import type { Baseline } from './baseline';
+import type { FineTuned } from './fine-tune';
+import type { FittedFields } from './fit-fields';
+import type { Fitted } from './fit-methods';
 
 const QUERIES_FOR_OLD_ALPHA = 500;
 
+export interface Evaluated {
+  candidate: ReleaseSpec;
+  report: Report;
+}
+
 /** With nothing to choose on, the method stays, if the candidate has it. */
 function chooseMethod(
-  { base, heldOut, data }: RunState,
+  { base, heldOut, data }: Baseline & Fitted,
   { methods, parts }: Searcher,
 ): ReturnType<typeof selectMethod> {
   if (data.synthetic) return { method: methods.includes(base.method) ? base.method : 'static', selection: {} };
   return selectMethod(heldOut, parts.dense ? 'static' : 'bm25', methods);
 }
 
-async function segmenter(run: RunContext, roles: Roles<RunQuery>): Promise<Trial['segmentsOf']> {
+async function segmenter(replica: Replica, roles: Roles<RunQuery>, { data }: Baseline): Promise<Trial['segmentsOf']> {
   const reported = [...roles.dev, ...roles.test].flatMap(({ grades }) => positivesOf(grades));
-  const entries = await (await run.replica()).entries(reported);
+  const entries = await replica.entries(reported);
   const answered = new Set([...roles.encoder, ...roles.fusion].flatMap(({ grades }) => positivesOf(grades)));
   return ({ language, tags = [], grades }) => {
     const answers = positivesOf(grades);
@@ -27,37 +46,47 @@ async function segmenter(run: RunContext, roles: Roles<RunQuery>): Promise<Trial
     return [
       ...[...spoken].map((name) => ({ kind: 'language', name })),
       ...[...new Set(tags)].map((name) => ({ kind: 'tag', name })),
-      ...(answers.length && !run.state.data.synthetic
-        ? [{ kind: 'answer', name: isKnown ? 'seen in training' : 'new' }]
-        : []),
+      ...(answers.length && !data.synthetic ? [{ kind: 'answer', name: isKnown ? 'seen in training' : 'new' }] : []),
     ] as Pick<Segment, 'kind' | 'name'>[];
   };
 }
 
 /** The fair baseline is the old encoder at its best mix, which the live release may never have been given. */
-async function bestOldAlpha(run: RunContext, live: Searcher): Promise<number> {
-  if (!live.parts.dense || run.state.data.synthetic) return live.spec.alpha;
-  const queries = sampleOf(await run.fusionQueries(), QUERIES_FOR_OLD_ALPHA);
-  return fitAlpha(await run.curves(live, queries, { from: 0, to: 0 }));
+async function bestOldAlpha(
+  step: StepContext,
+  live: Searcher,
+  roles: Roles<RunQuery>,
+  { data }: Baseline,
+): Promise<number> {
+  if (!live.parts.dense || data.synthetic) return staticAlpha(live.spec);
+  const queries = sampleOf(fusionQueries(roles), QUERIES_FOR_OLD_ALPHA);
+  return fitAlpha(await alphaCurves(live, queries, () => step.report(0)));
 }
 
 /** Takes the method that won on the fusion queries to the gate on dev. The test split is only reported. */
-export async function evaluate(run: RunContext): Promise<Partial<RunState>> {
-  const { base, baseRelease, candidate, training, fields, data, budgetMinutes } = run.state;
-  const roles = await run.roles();
-  await run.awaitVectors(candidate.encoder);
-  const live = (await run.release(base)).searcher;
-  const tuned = (await run.release(candidate)).searcher;
-  const { method, selection } = chooseMethod(run.state, tuned);
-  const [alpha, segmentsOf] = [await bestOldAlpha(run, live), await segmenter(run, roles)];
-  const fuzzy = run.fuzzyMethods(roles.fusion);
+export async function evaluate(
+  step: StepContext,
+  input: Baseline & FineTuned & FittedFields & Fitted,
+): Promise<Evaluated> {
+  const { base, baseRelease, candidate, training, fields, data, budgetMinutes } = input;
+  const roles = await loadRoles(step.store.artifacts, input.roles);
+  await step.awaitVectors(candidate);
+  const collection = await step.collection(base);
+  const [live, tuned] = [await collection.searcher(base), await collection.searcher(candidate)];
+  const { method, selection } = chooseMethod(input, tuned);
+  const alpha = await bestOldAlpha(step, live, roles, input);
+  const segmentsOf = await segmenter(collection.replica, roles, input);
   const compared = (searcher: Searcher, served: Method): ReturnType<typeof usualMethods> => [
-    ...new Set([...usualMethods(searcher), served, ...(searcher.parts.dense ? fuzzy : [])]),
+    ...new Set([
+      ...usualMethods(searcher),
+      served,
+      ...searcher.methods.filter((name) => isWorthScoring(name, roles.fusion)),
+    ]),
   ];
 
   let ranked = 0;
   const advance = (count: number): Promise<void> =>
-    run.report((ranked += count) / (2 * (roles.dev.length + roles.test.length)));
+    step.report((ranked += count) / (2 * (roles.dev.length + roles.test.length)));
   const reportOn = async (queries: RunQuery[]): Promise<SplitReport | undefined> => {
     if (queries.length === 0) return undefined;
     const [bestMix, curves] = [[] as JudgedRanking[], [] as number[][]];
@@ -71,10 +100,9 @@ export async function evaluate(run: RunContext): Promise<Partial<RunState>> {
       },
     });
     const after = await rankJudged(tuned, queries, compared(tuned, method), {
-      afterBatch: async ({ queries: batch, retrieval }) => {
-        if (tuned.parts.dense)
-          curves.push(...(await retrieval.candidates()).map((each, i) => alphaCurve(each, batch[i].grades)));
-        await advance(batch.length);
+      afterBatch: async (batch) => {
+        if (tuned.parts.dense) curves.push(...(await batch.alphaCurves()));
+        await advance(batch.queries.length);
       },
     });
     const fair = before.static ? { ...before, static: bestMix } : before;
@@ -82,13 +110,13 @@ export async function evaluate(run: RunContext): Promise<Partial<RunState>> {
   };
 
   const splits = { dev: await reportOn(roles.dev), test: await reportOn(roles.test) };
-  const settings = { ...run.settings, budgetMinutes };
+  const settings = { ...step.settings, budgetMinutes };
   return {
     candidate: { ...candidate, method },
     report: {
       baseRelease,
       method,
-      alpha: candidate.alpha,
+      alpha: staticAlpha(candidate),
       settings,
       data,
       training,

@@ -1,11 +1,22 @@
-import { getJson, idsOf, positivesOf, type RunDetails, TandemError } from '@tandem/contracts';
-import { storeWeights } from '@tandem/dense';
+import {
+  type EncoderSpec,
+  getJson,
+  idsOf,
+  positivesOf,
+  type RunDetails,
+  TandemError,
+  type TrainingReport,
+} from '@tandem/contracts';
+import { loadCheckpoint, storedFiles, storeWeights } from '@tandem/dense';
 import { mean, sampleOf } from '@tandem/lists';
-import { fineTune, type Pool, scoreOnPool } from '@tandem/training';
-import type { RunContext, RunQuery, RunState } from '../run-context';
+import { fineTune, type Pool, retrieveJudged, scoreOnPool } from '@tandem/training';
+import type { LoadedCollection } from '../loaded-collection';
+import { loadRoles, type RunQuery } from '../run-queries';
 import { SavedTraining } from '../saved-training';
+import type { StepContext } from '../step-context';
 import { examplesOf } from '../training-examples';
-import type { MinedQuery } from './mine';
+import type { Baseline } from './baseline';
+import type { Mined, MinedQuery } from './mine';
 
 /** The rest of the budget is QDAP-L's. */
 export const ENCODER_BUDGET_SHARE = 0.95;
@@ -15,15 +26,25 @@ const POOL = { queriesPerMinute: 20, queries: { usual: 60, least: 20 }, depth: 3
 const SAVE = { everyMs: 120_000, times: 6 };
 const SHOWN = { examples: 12, losses: 120 };
 
-async function poolOf(run: RunContext, heldOut: RunQuery[]): Promise<Pool> {
-  const { base, budgetMinutes, documentMs } = run.state;
+export interface FineTuned {
+  /** The checkpoint that was kept, which may be the one that the run started from. */
+  encoder: EncoderSpec | null;
+  training?: TrainingReport;
+}
+
+async function poolOf(
+  step: StepContext,
+  collection: LoadedCollection,
+  { base, budgetMinutes, documentMs }: Baseline,
+  heldOut: RunQuery[],
+): Promise<Pool> {
   const sample = sampleOf(heldOut, Math.max(POOL.queries.usual, POOL.queriesPerMinute * budgetMinutes));
-  const { searcher } = await run.release(base);
+  const searcher = await collection.searcher(base);
   const [queries, documents] = [[] as RunQuery[], new Map<string, Pool['documents'][number]>()];
   const mostDocuments = (POOL.budgetShare * budgetMinutes * 60_000) / documentMs;
-  for await (const { candidates, ...query } of run.retrieve(searcher, sample, { from: 0, to: 0 })) {
+  for await (const { candidates, ...query } of retrieveJudged(searcher, sample, () => step.report(0))) {
     const rivals = [candidates.dense, candidates.lexical].flatMap(({ top }) => idsOf(top.slice(0, POOL.depth)));
-    for (const document of await run.texts([...rivals, ...positivesOf(query.grades)]))
+    for (const document of await collection.texts([...rivals, ...positivesOf(query.grades)]))
       documents.set(document.id, document);
     if (queries.push(query) >= POOL.queries.least && documents.size > mostDocuments) break;
   }
@@ -46,27 +67,28 @@ function thinned(losses: NonNullable<RunDetails['losses']>): typeof losses {
   return losses.flatMap(({ step }, i) => (i % 2 ? { step, loss: mean([losses[i - 1].loss, losses[i].loss]) } : []));
 }
 
-export async function fineTuneEncoder(run: RunContext): Promise<Partial<RunState>> {
-  const { settings, state, store } = run;
-  const base = state.base.encoder && { ...state.base.encoder, fieldVectors: await run.wantsFieldVectors() };
+export async function fineTuneEncoder(step: StepContext, input: Baseline & Mined): Promise<FineTuned> {
+  const { settings, store } = step;
+  const base = input.base.encoder && { ...input.base.encoder, fieldVectors: input.fieldVectors };
   if (!base || settings.epochs === 0) return { encoder: base };
-  const roles = await run.roles();
-  const checkpoint = await run.checkpoint(base);
-  const mined = (await Promise.all(state.mined.map((key) => getJson<MinedQuery[]>(store.artifacts, key)))).flat();
-  const examples = await examplesOf(run, checkpoint, roles.encoder, mined);
+  const roles = await loadRoles(store.artifacts, input.roles);
+  const checkpoint = await loadCheckpoint(storedFiles(store.artifacts, base.files));
+  const collection = await step.collection(input.base);
+  const mined = (await Promise.all(input.mined.map((key) => getJson<MinedQuery[]>(store.artifacts, key)))).flat();
+  const examples = await examplesOf(collection, { ...checkpoint, maxChunks: base.maxChunks }, roles.encoder, mined);
   if (examples.length < 2) {
     const cause = 'The relevant documents are absent or empty, or --easy-share left none.';
     throw new TandemError('PRECONDITION_FAILED', `Mining found ${examples.length} pairs to train on. ${cause}`);
   }
-  await run.note({ examples: shownExamples(roles.encoder, mined) });
-  const pool = await poolOf(run, roles.fusion);
-  const budgetMs = state.budgetMinutes * 60_000 * ENCODER_BUDGET_SHARE;
-  const saved = new SavedTraining(run, examples);
+  await step.note({ examples: shownExamples(roles.encoder, mined) });
+  const pool = await poolOf(step, collection, input, roles.fusion);
+  const budgetMs = input.budgetMinutes * 60_000 * ENCODER_BUDGET_SHARE;
+  const saved = new SavedTraining(step, examples);
   const resume = await saved.load();
-  let losses = (run.record.details.losses ?? []).filter(({ step }) => step <= (resume?.standing.steps ?? 0));
+  let losses = (step.run.details.losses ?? []).filter((point) => point.step <= (resume?.standing.steps ?? 0));
 
   const { steps, pairsPerSecond, checkpoints, keptStep } = await fineTune({
-    device: await run.device(),
+    device: await step.device(input.device),
     checkpoint,
     examples,
     settings,
@@ -75,12 +97,12 @@ export async function fineTuneEncoder(run: RunContext): Promise<Partial<RunState
     score: (weights) => scoreOnPool({ ...checkpoint, weights }, base, pool),
     keep: async (weights) => void (saved.best = await storeWeights(store.artifacts, base, weights)),
     saving: { everyMs: Math.min(SAVE.everyMs, budgetMs / SAVE.times), save: (...state) => saved.save(...state) },
-    onStep: async ({ steps: step, fraction, loss, checkpoints, pairsPerSecond }) => {
-      await run.report(fraction, `${state.device}, step ${step}, loss ${loss.toFixed(3)}`);
-      await run.note({ losses: (losses = thinned([...losses, { step, loss }])), checkpoints, pairsPerSecond });
+    onStep: async ({ steps, fraction, loss, checkpoints, pairsPerSecond }) => {
+      await step.report(fraction, `${input.device}, step ${steps}, loss ${loss.toFixed(3)}`);
+      await step.note({ losses: (losses = thinned([...losses, { step: steps, loss }])), checkpoints, pairsPerSecond });
     },
   });
-  await run.note({ checkpoints });
+  await step.note({ checkpoints });
   await saved.discard();
   const antagonistPairs = mined.flatMap(({ pairs }) => pairs).filter(({ antagonists }) => antagonists > 0).length;
   return {
@@ -90,7 +112,7 @@ export async function fineTuneEncoder(run: RunContext): Promise<Partial<RunState
       pairsPerSecond,
       checkpoints,
       keptStep,
-      device: state.device,
+      device: input.device,
       pairs: examples.length,
       antagonistPairs,
     },

@@ -1,27 +1,44 @@
 import {
-  type Aggregation,
   AGGREGATIONS,
   type FieldReport,
   idsOf,
   type JudgedQuery,
   type LexicalSpec,
   positivesOf,
+  type ReleaseSpec,
 } from '@tandem/contracts';
 import { encodeMixer } from '@tandem/dense';
 import { foldsOf, meanMetrics, type Roles } from '@tandem/evaluation';
 import { ALPHAS, fitAlpha } from '@tandem/fusion';
 import { maxBy, mean, sampleOf } from '@tandem/lists';
-import { rankJudged, Searcher } from '@tandem/search';
-import { fitFieldMixer, fitFieldWeights, type MixerExample } from '@tandem/training';
-import type { RunContext, RunState } from '../run-context';
+import { rankJudged, Searcher, unfittedStates } from '@tandem/search';
+import {
+  alphaCurves,
+  between,
+  fitFieldMixer,
+  fitFieldWeights,
+  type MixerExample,
+  retrieveJudged,
+} from '@tandem/training';
+import { loadRoles } from '../run-queries';
+import type { StepContext } from '../step-context';
+import type { Baseline } from './baseline';
+import type { FineTuned } from './fine-tune';
 
 const MAX_QUERIES = 1000;
 const RIVALS_PER_SIDE = 16;
 
+export interface FittedFields {
+  /** The new release, so far. Later steps add to it. */
+  candidate: ReleaseSpec;
+  fields: FieldReport;
+}
+
 /** BM25F has learned from no query, so it may use the encoder's. The new weights are kept only if the fusion queries agree. */
 async function lexicalWeights(
-  run: RunContext,
+  step: StepContext,
   { spec, parts }: Searcher,
+  fieldsInUse: string[],
   roles: Roles<JudgedQuery>,
 ): Promise<{ lexical: LexicalSpec; report: FieldReport['lexical'] }> {
   const score = async (lexical: LexicalSpec, queries: JudgedQuery[]): Promise<number> => {
@@ -32,17 +49,21 @@ async function lexicalWeights(
     return meanMetrics(bm25, ['ndcg@10'])['ndcg@10'];
   };
   const [training, heldOut] = [sampleOf(roles.encoder, MAX_QUERIES), sampleOf(roles.fusion, MAX_QUERIES)];
-  const learned = await fitFieldWeights(spec.lexical, (await run.replica()).fieldsInUse, async (lexical, fraction) => {
-    await run.report(0.6 * fraction, 'BM25F');
+  const learned = await fitFieldWeights(spec.lexical, fieldsInUse, async (lexical, fraction) => {
+    await step.report(0.6 * fraction, 'BM25F');
     return score(lexical, training);
   });
   const report = { before: await score(spec.lexical, heldOut), learned: await score(learned, heldOut) };
   return { lexical: report.learned > report.before ? learned : spec.lexical, report };
 }
 
-async function mixerExamples(run: RunContext, searcher: Searcher, queries: JudgedQuery[]): Promise<MixerExample[]> {
+async function mixerExamples(step: StepContext, searcher: Searcher, queries: JudgedQuery[]): Promise<MixerExample[]> {
   const examples: MixerExample[] = [];
-  for await (const { vector, candidates, grades } of run.retrieve(searcher, queries, { from: 0.6, to: 0.65 })) {
+  for await (const { vector, candidates, grades } of retrieveJudged(
+    searcher,
+    queries,
+    between(step.report, 0.6, 0.65),
+  )) {
     const rivals = [candidates.dense, candidates.lexical].flatMap(({ top }) => idsOf(top.slice(0, RIVALS_PER_SIDE)));
     const ids = [...new Set([...positivesOf(grades).slice(0, RIVALS_PER_SIDE), ...rivals])];
     const features = await searcher.parts.dense!.index.features(vector, ids);
@@ -55,32 +76,33 @@ async function mixerExamples(run: RunContext, searcher: Searcher, queries: Judge
 }
 
 /** Learns the fields' weights on both sides, and picks the aggregation that mixes best with BM25F on held-out queries. */
-export async function fitFields(run: RunContext): Promise<Partial<RunState>> {
-  const { base, encoder, data } = run.state;
-  const bare = {
+export async function fitFields(step: StepContext, input: Baseline & FineTuned): Promise<FittedFields> {
+  const { base, encoder, data } = input;
+  // What was fitted to the old encoder does not suit the new.
+  const bare: ReleaseSpec = {
     ...base,
     encoder,
-    aggregation: 'concat' as Aggregation,
+    aggregation: 'concat',
     fieldMixers: undefined,
-    qdapS: undefined,
-    qdapL: undefined,
-    ranker: undefined,
+    methods: unfittedStates(base.methods),
   };
-  if (data.synthetic || (await run.replica()).fieldsInUse.length < 2) return { candidate: bare, fields: {} };
-  const roles = await run.roles();
-  const { searcher } = await run.release(bare);
-  const { lexical, report } = await lexicalWeights(run, searcher, roles);
+  const collection = await step.collection(base);
+  const { fieldsInUse } = collection.replica;
+  if (data.synthetic || fieldsInUse.length < 2) return { candidate: bare, fields: {} };
+  const roles = await loadRoles(step.store.artifacts, input.roles);
+  const searcher = await collection.searcher(bare);
+  const { lexical, report } = await lexicalWeights(step, searcher, fieldsInUse, roles);
   const weighted = { ...bare, lexical };
   if (!encoder?.fieldVectors) return { candidate: weighted, fields: { lexical: report } };
 
   const fusion = sampleOf(roles.fusion, MAX_QUERIES);
   const [{ fitted, held } = { fitted: fusion, held: fusion }] = foldsOf(fusion);
   const examples = await mixerExamples(
-    run,
+    step,
     new Searcher({ ...weighted, aggregation: 'linear' }, searcher.parts),
     fitted,
   );
-  const device = await run.device();
+  const device = await step.device(input.device);
   const mixers = {
     linear: await fitFieldMixer(device, examples, lexical.fields.length, 'linear'),
     attention: await fitFieldMixer(device, examples, lexical.fields.length, 'attention'),
@@ -89,12 +111,12 @@ export async function fitFields(run: RunContext): Promise<Partial<RunState>> {
   for (const [i, aggregation] of AGGREGATIONS.entries()) {
     const trial = new Searcher({ ...weighted, aggregation }, { ...searcher.parts, mixers });
     const at = 0.65 + (0.35 * i) / AGGREGATIONS.length;
-    const curves = await run.curves(trial, held, { from: at, to: at });
+    const curves = await alphaCurves(trial, held, () => step.report(at));
     const alpha = fitAlpha(curves);
     const scoreAt = (value: number): number => mean(curves.map((curve) => curve[ALPHAS.indexOf(value)]));
     aggregations[aggregation] = { dense: scoreAt(1), mixed: scoreAt(alpha) };
   }
-  const { artifacts } = run.store;
+  const { artifacts } = step.store;
   const fieldMixers = {
     linear: await artifacts.put(encodeMixer(mixers.linear)),
     attention: await artifacts.put(encodeMixer(mixers.attention)),

@@ -1,8 +1,10 @@
 import type { RunSettings } from '@tandem/contracts';
-import type { RunContext, RunState } from '../run-context';
+import type { StepContext } from '../step-context';
+import type { Baseline } from './baseline';
+import type { Evaluated } from './evaluate';
 
 function decide(
-  { liveRelease, report: { baseRelease, gate } }: RunState,
+  { liveRelease, report: { baseRelease, gate } }: Baseline & Evaluated,
   { promote }: RunSettings,
   live: number,
 ): { promoted: boolean; message: string } {
@@ -18,14 +20,14 @@ function decide(
 }
 
 /** Stores the release, and promotes it if it won. Documents written during the run get their vectors first. */
-export async function publish(run: RunContext): Promise<Partial<RunState>> {
-  const { candidate, report } = run.state;
-  await run.awaitVectors(candidate.encoder);
-  await run.store.runs.publish(run.record, {
+export async function publish(step: StepContext, input: Baseline & Evaluated): Promise<object> {
+  const { candidate, report } = input;
+  await step.awaitVectors(candidate);
+  await step.store.runs.publish(step.run, {
     spec: candidate,
     report,
-    decide: (live) => decide(run.state, run.settings, live),
+    decide: (live) => decide(input, step.settings, live),
   });
-  await run.store.collectArtifacts();
+  await step.store.collectArtifacts();
   return {};
 }

@@ -1,6 +1,7 @@
 import { byRank, idsOf, type JudgedQuery } from '@tandem/contracts';
 import { allFoldsOf, compare, foldsOf, type HeldOutScores, ndcgAt10 } from '@tandem/evaluation';
 import {
+  type FeatureSet,
   MEMORY_TERMS,
   type Network,
   rankerScores,
@@ -8,8 +9,10 @@ import {
   scoreRow,
   withFeatureAdded,
 } from '@tandem/ranker';
-import type { FeatureNames, RankerInput } from '@tandem/search';
-import { fitBlend, fitMemoryWeights, fitNetwork, type ListwiseFitter, type NetworkExample } from '@tandem/training';
+import type { RankerInput } from '@tandem/search';
+import { fitNetwork, type NetworkExample } from './fit-network';
+import { fitBlend, fitMemoryWeights } from './fit-weights';
+import type { ListwiseFitter } from './listwise';
 
 const HALF_TRUSTED_QUERIES = 100;
 
@@ -96,14 +99,14 @@ async function fitOnTop(
  */
 export async function fitRankerWeights(
   fitter: ListwiseFitter,
-  names: FeatureNames,
+  features: FeatureSet,
   { encoder, fusion }: Record<'encoder' | 'fusion', RankerQuery[]>,
   beforeFit: () => Promise<void>,
 ): Promise<{ weights: RankerWeights; scores: Record<'withMemory' | 'withoutMemory', HeldOutScores> }> {
-  const first = await fitNetwork(fitter, encoder.map(networkExample), names.lexical.length);
+  const first = await fitNetwork(fitter, encoder.map(networkExample), features.lexicalCount);
   const second = async (queries: RankerQuery[]): Promise<Network> => {
     await beforeFit();
-    return fitNetwork(fitter, queries.map(networkExample), names.all.length, first);
+    return fitNetwork(fitter, queries.map(networkExample), features.names.length, first);
   };
   const blind = new Map<RankerQuery, Network>();
   for (const { fitted, held } of allFoldsOf(fusion)) {
@@ -112,7 +115,7 @@ export async function fitRankerWeights(
   }
   const onTop = async (queries: RankerQuery[]): ReturnType<typeof fitOnTop> => {
     await beforeFit();
-    return fitOnTop(fitter, names.all.indexOf(names.retrieval), queries, (query) => blind.get(query)!);
+    return fitOnTop(fitter, features.retrievalOrder, queries, (query) => blind.get(query)!);
   };
 
   const heldOut = new Map<RankerQuery, RankerWeights>();
