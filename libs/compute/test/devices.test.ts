@@ -61,6 +61,35 @@ test("AdamW's first step moves each weight by the rate, decays only matrices, an
   await device.close();
 });
 
+test('AdamW, saved and resumed after every step, equals its formulas applied to each weight alone', async () => {
+  const device = await openDevice('cpu');
+  const shapes = { matrix: [3, 2], bias: [3], 'head.matrix': [2, 2], other: [1, 5], 'head.bias': [2] };
+  const draw = () => Object.fromEntries(Object.entries(shapes).map(([name, shape]) => [name, filled(shape)]));
+  const options = { weightDecay: 0.3, maxGradientNorm: 0.5, rateFactor: (name) => (name.startsWith('head') ? 4 : 1) };
+  const start = draw();
+  const naive = Object.entries(start).flatMap(([name, { data }]) =>
+    [...data].map((w, i) => ({ name, i, w, m: 0, v: 0 })),
+  );
+  let optimiser = await AdamW.create(device, start, options);
+  for (let t = 1; t <= 3; t++) {
+    const gradients = draw();
+    const clip = Math.min(1, 0.5 / Math.hypot(...naive.map(({ name, i }) => gradients[name].data[i])));
+    for (const each of naive) {
+      const [g, rate] = [clip * gradients[each.name].data[each.i], 0.1 * options.rateFactor(each.name)];
+      [each.m, each.v] = [0.9 * each.m + 0.1 * g, 0.999 * each.v + 0.001 * g * g];
+      each.w *= shapes[each.name].length > 1 ? 1 - rate * 0.3 : 1;
+      each.w -= (rate * each.m) / (1 - 0.9 ** t) / (Math.sqrt(each.v / (1 - 0.999 ** t)) + 1e-8);
+    }
+    await optimiser.step(await upload(device, gradients), 0.1);
+    optimiser = await AdamW.resume(device, await optimiser.save(), options);
+  }
+  const { tensors } = await optimiser.save();
+  expect(naive.map(({ name, i }) => [tensors[`weight/${name}`].data[i], tensors[`m/${name}`].data[i]])).toEqual(
+    naive.map(({ w, m }) => [expect.closeTo(w, 4), expect.closeTo(m, 6)]),
+  );
+  await device.close();
+});
+
 test('a device that is missing is an error that says what to install', async () => {
   await expect(openDevice('cuda')).rejects.toThrow(/cuda device does not work here.*CUDA 13.*install\.js/);
 });

@@ -1,4 +1,4 @@
-import { isOutOfMemory, openDevice, seededRandom, zeros } from '@tandem/compute';
+import { isOutOfMemory, openDevice, seededRandom, upload, zeros } from '@tandem/compute';
 import { dot } from '@tandem/contracts';
 import { Encoder, TOKEN_TABLE } from '@tandem/dense';
 import { checkpointIn, MINI_LM, pretrainedFolder, tinyModel } from '@tandem/testing';
@@ -154,12 +154,16 @@ describe('on a tiny model', async () => {
   });
 
   test.runIf(driver)(
-    'a buffer that webgpu cannot make is taken for a lack of memory, and the device goes on',
+    'a buffer that webgpu cannot make is taken for a lack of memory, and the device goes on with its tensors',
     async () => {
       const device = await openDevice('webgpu');
       const program = device.compile(({ row }) => ({ fetched: { sums: tf.sum(tf.add(row, tf.transpose(row)), 1) } }));
-      await expect(program({ row: zeros([1, 30_000]) })).rejects.toSatisfy(isOutOfMemory);
-      expect((await program({ row: zeros([1, 4]) })).fetched.sums).toHaveLength(4);
+      const held = await upload(device, { row: { shape: [1, 3], data: Float32Array.of(1, 2, 3) } });
+      for (let time = 0; time < 2; time++) {
+        await expect(program({ row: zeros([1, 30_000]) })).rejects.toSatisfy(isOutOfMemory);
+        expect([...(await program(held)).fetched.sums]).toEqual([9, 12, 15]);
+      }
+      held.row.dispose();
       await device.close();
     },
   );

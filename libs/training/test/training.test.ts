@@ -6,6 +6,7 @@ import { contrastiveBatch, fineTune, fitFieldMixer, fitFieldWeights, minePairs }
 import * as fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { pack } from '../src/encoder/packing';
+import { PassLayout } from '../src/encoder/pass-layout';
 import { Schedule } from '../src/schedule';
 
 const device = await openDevice('cpu');
@@ -18,16 +19,35 @@ test('packing holds each sequence once, whole, and pools exactly its tokens', as
   );
   await fc.assert(
     fc.property(fc.array(slot, { maxLength: 30, size: 'max' }), (slots) => {
-      const passes = pack(slots, { rowLength: 16, rowsPerPass: 5 }, { pooling: 'mean', firstPosition: 2 });
+      const passes = pack(
+        slots,
+        { rowLength: 16, rowsPerPass: 5, roundUp: (rows) => rows + 1 },
+        { pooling: 'mean', firstPosition: 2 },
+      );
       slots.forEach((ids = [], s) => {
         const own = passes.flatMap(({ tokens, positions, segments, pooling }) =>
           [...tokens.data].flatMap((id, at) =>
-            segments.data[at] === s + 1 ? [[id, positions.data[at], pooling.data[s * tokens.data.length + at]]] : [],
+            segments.data[at] === s + 1 ? [[id, positions.data[at], pooling.data[at]]] : [],
           ),
         );
         expect(own).toEqual([...ids].map((id, at) => [id, at + 2, Math.fround(1 / ids.length)]));
       });
     }),
+  );
+});
+
+test('a pass has room for its rows and little more, and batches of about one length share a few sizes', async () => {
+  await fc.assert(
+    fc.property(
+      fc.array(fc.integer({ min: 36, max: 46 }), { maxLength: 200, size: 'max' }),
+      fc.integer({ min: 1, max: 64 }),
+      (usual, odd) => {
+        const layout = new PassLayout({ tokensPerPass: 16_384 }, 256);
+        expect(new Set(usual.map((rows) => layout.roundUp(rows))).size).toBeLessThanOrEqual(4);
+        expect(layout.roundUp(odd)).toBeGreaterThanOrEqual(odd);
+        expect(layout.roundUp(odd)).toBeLessThanOrEqual(Math.min(64, 1.3 * odd));
+      },
+    ),
   );
 });
 

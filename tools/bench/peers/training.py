@@ -1,7 +1,8 @@
 """sentence-transformers' training, on given batches of token ids."""
 import torch
 from job import finish, job, timed
-from sentence_transformers import SentenceTransformer, losses
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer import losses
 
 dropout = {"hidden_dropout_prob": job["dropout"], "attention_probs_dropout_prob": job["dropout"]}
 model = SentenceTransformer(job["model"], device=job["device"], config_kwargs=dropout).train()

@@ -12,8 +12,10 @@ function unary(operator: string): Kernel {
 }
 
 function binary(operator: string): Kernel {
-  return (backend, { a, b }: { a: Info; b: Info }) =>
-    backend.emit(operator, [a, b], tf.backend_util.assertAndGetBroadcastShape(a.shape, b.shape));
+  return (backend, { a, b }: { a: Info; b: Info }) => ({
+    ...backend.emit(operator, [a, b], tf.backend_util.assertAndGetBroadcastShape(a.shape, b.shape)),
+    dtype: a.dtype,
+  });
 }
 
 function reduction(operator: string): Kernel {
@@ -48,12 +50,17 @@ function matMul(
   if (!transposeA && !transposeB) return backend.emit('MatMul', [a, b], shape);
   const attributes = { transA: +transposeA, transB: +transposeB };
   if (backend.fusesTransposes) return backend.emit('com.microsoft.FusedMatMul', [a, b], shape, attributes);
-  // WebGPU's Gemm is five times slower than its MatMul on a transposed right side, but not on a transposed left.
-  if (shape.length === 2 && !transposeB) return backend.emit('Gemm', [a, b], shape, attributes);
   const flip = (x: Info): Info => {
     const perm = x.shape.map((_, axis) => axis);
     return transpose(backend, { x }, { perm: [...perm.slice(0, -2), ...perm.slice(-2).reverse()] });
   };
+  // WebGPU's Gemm is five times slower than its MatMul on a transposed right side, but not on a transposed left.
+  if (shape.length === 2 && !transposeB) return backend.emit('Gemm', [a, b], shape, attributes);
+  // Aᵀ B is also (Bᵀ A)ᵀ, which moves less where A is large, as attention's shares are.
+  const size = tf.util.sizeFromShape;
+  if (!transposeB && size(a.shape) > size(b.shape) + size(shape)) {
+    return flip(matMul(backend, { a: flip(b), b: a }, { transposeA: false, transposeB: false }));
+  }
   return backend.emit('MatMul', [transposeA ? flip(a) : a, transposeB ? flip(b) : b], shape);
 }
 
@@ -89,6 +96,21 @@ function segmentSum(
   return backend.emit('ScatterElements', [start, indices, x], shape, { axis: 0, reduction: 'add' });
 }
 
+function concat(backend: RecordingBackend, inputs: Record<number, Info>, { axis }: { axis: number }): Info {
+  const parts = Object.values(inputs);
+  const shape = tf.backend_util.computeOutShape(
+    parts.map((part) => part.shape),
+    axis,
+  );
+  return backend.emit('Concat', parts, shape, { axis });
+}
+
+function slice(backend: RecordingBackend, { x }: { x: Info }, attributes: { begin: Axes; size: Axes }): Info {
+  const [starts, shape] = tf.slice_util.parseSliceParams(x, attributes.begin, attributes.size);
+  const ends = starts.map((start, axis) => start + shape[axis]);
+  return backend.emit('Slice', [x, backend.graph.integers(starts), backend.graph.integers(ends)], shape);
+}
+
 function step(backend: RecordingBackend, { x }: { x: Info }, { alpha }: { alpha: number }): Info {
   const [zero, one, otherwise] = [0, 1, alpha].map((value) => backend.graph.constant(Float32Array.of(value), []));
   return backend.emit('Where', [backend.emit('Greater', [x, zero], x.shape), one, otherwise], x.shape);
@@ -118,6 +140,8 @@ export const KERNELS: Record<string, Kernel> = {
   Transpose: transpose,
   GatherV2: gather,
   UnsortedSegmentSum: segmentSum,
+  Concat: concat,
+  Slice: slice,
   Step: step,
   Identity: (backend, { x }: { x: Info }) => backend.view(x, x.shape),
   Reshape: (backend, { x }: { x: Info }, { shape }: { shape: number[] }) =>

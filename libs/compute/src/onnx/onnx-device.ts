@@ -7,14 +7,21 @@ import {
   type HostTensor,
   isHost,
   mapNamed,
+  type Named,
   type Program,
   unprefixed,
 } from '../device';
+import { isOutOfMemory } from '../gpu';
 import { record, type Signature } from './recorder';
 import { onnxRuntime, openSession } from './session';
 
 interface OnnxTensor extends DeviceTensor {
   tensor: ort.Tensor;
+}
+
+interface Results {
+  fetched: Named<Float32Array>;
+  kept: Named<OnnxTensor>;
 }
 
 function toFeed(input: HostTensor | DeviceTensor): ort.Tensor {
@@ -31,7 +38,8 @@ function sessionOptions(provider: Provider, outputs: string[]): ort.InferenceSes
   if (provider === 'webgpu') {
     const locations = outputs.map((name) => [name, name.startsWith('kept/') ? 'gpu-buffer' : 'cpu'] as const);
     return {
-      executionProviders: ['webgpu'],
+      // By default only a few large buffers are kept for reuse, and making the others takes longer than computing.
+      executionProviders: [{ name: 'webgpu', storageBufferCacheMode: 'simple' }],
       // The optimiser would fuse the transposes back into Gemm.
       graphOptimizationLevel: 'disabled',
       preferredOutputLocation: Object.fromEntries(locations),
@@ -51,48 +59,81 @@ function sessionOptions(provider: Provider, outputs: string[]): ort.InferenceSes
 /** Records each computation once for each set of input shapes, and runs the recording on ONNX Runtime. */
 export class OnnxDevice implements Device {
   readonly tokensPerPass: number;
-  private readonly sessions = new Set<ort.InferenceSession>();
+  /** By computation, and then by the inputs' shapes. */
+  private readonly sessions = new Map<Computation, Map<string, ort.InferenceSession>>();
+  /** The results that are in WebGPU buffers and not yet disposed of. */
+  private readonly onGpu = new Set<OnnxTensor>();
 
   constructor(readonly name: Provider) {
     this.tokensPerPass = name === 'cpu' ? 1024 * Math.ceil(availableParallelism() / 4) : 16_384;
   }
 
   compile(computation: Computation): Program {
-    const byShapes = new Map<string, ort.InferenceSession>();
-    return async (inputs) => {
-      const feeds = mapNamed(inputs, toFeed);
-      const shapes = Object.values(feeds)
-        .map(({ dims }) => dims)
-        .join(';');
-      if (!byShapes.has(shapes)) {
-        const signature = mapNamed(feeds, ({ dims, type }) => ({ shape: [...dims], type })) as Signature;
-        byShapes.set(shapes, await this.open(computation, signature));
-      }
-      const session = byShapes.get(shapes)!;
-      // A session that ran out of memory would keep all that it had got.
-      const results = await session.run(feeds).catch(async (error: unknown) => {
-        byShapes.delete(shapes);
-        this.sessions.delete(session);
-        await session.release();
+    return (inputs) =>
+      this.run(computation, inputs).catch(async (error: unknown) => {
+        if (isOutOfMemory(error)) await this.freeMemory();
         throw error;
       });
-      return {
-        fetched: mapNamed(unprefixed('fetched/', results), ({ data }) => data as Float32Array),
-        kept: mapNamed(unprefixed('kept/', results), (tensor): OnnxTensor => {
-          return { tensor, shape: [...tensor.dims], dispose: () => tensor.dispose() };
-        }),
-      };
+  }
+
+  private async run(computation: Computation, inputs: Named<HostTensor | DeviceTensor>): Promise<Results> {
+    const feeds = mapNamed(inputs, toFeed);
+    const results = await (await this.sessionFor(computation, feeds)).run(feeds);
+    return {
+      fetched: mapNamed(unprefixed('fetched/', results), ({ data }) => data as Float32Array),
+      kept: mapNamed(unprefixed('kept/', results), (tensor) => this.hold(tensor)),
     };
   }
 
-  private async open(computation: Computation, signature: Signature): Promise<ort.InferenceSession> {
-    const { model, outputs } = await record(computation, signature, this.name !== 'webgpu');
-    const session = await openSession(model, sessionOptions(this.name, outputs));
-    this.sessions.add(session);
-    return session;
+  private async sessionFor(computation: Computation, feeds: Named<ort.Tensor>): Promise<ort.InferenceSession> {
+    const byShapes = this.sessions.getOrInsertComputed(computation, () => new Map());
+    const shapes = Object.values(feeds)
+      .map(({ dims }) => dims)
+      .join(';');
+    if (!byShapes.has(shapes)) {
+      const signature = mapNamed(feeds, ({ dims, type }) => ({ shape: [...dims], type })) as Signature;
+      const { model, outputs } = await record(computation, signature, this.name !== 'webgpu');
+      byShapes.set(shapes, await openSession(model, sessionOptions(this.name, outputs)));
+    }
+    return byShapes.get(shapes)!;
+  }
+
+  private hold(tensor: ort.Tensor): OnnxTensor {
+    const held: OnnxTensor = {
+      tensor,
+      shape: [...tensor.dims],
+      dispose: () => {
+        this.onGpu.delete(held);
+        held.tensor.dispose();
+      },
+    };
+    if (tensor.location === 'gpu-buffer') this.onGpu.add(held);
+    return held;
+  }
+
+  /**
+   * ONNX Runtime keeps the buffers that it has made for reuse, until its last session is released. That would take the
+   * callers' tensors along, so they wait on the host meanwhile.
+   */
+  private async freeMemory(): Promise<void> {
+    const held = Object.fromEntries([...this.onGpu].entries());
+    if (this.onGpu.size === 0) return this.close();
+    const { fetched } = await this.run((fetched) => ({ fetched }), held);
+    for (const { tensor } of this.onGpu) tensor.dispose();
+    await this.close();
+    const { kept } = await this.run(
+      (kept) => ({ kept }),
+      mapNamed(held, ({ shape }, name) => ({ shape, data: fetched[name] })),
+    );
+    for (const [name, copy] of Object.entries(kept)) {
+      held[name].tensor = copy.tensor;
+      this.onGpu.delete(copy);
+    }
   }
 
   async close(): Promise<void> {
-    for (const session of this.sessions) if (this.sessions.delete(session)) await session.release();
+    const sessions = [...this.sessions.values().flatMap((byShapes) => byShapes.values())];
+    this.sessions.clear();
+    for (const session of sessions) await session.release();
   }
 }

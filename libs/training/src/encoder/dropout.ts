@@ -4,7 +4,8 @@ import * as tf from '@tensorflow/tfjs';
 import type { Pass } from './packing';
 
 /**
- * Dropout by table: each row of activations is multiplied by one of many masks drawn beforehand. A pass's choices are
+ * Dropout by table: each row of activations is multiplied by one of many masks drawn beforehand. A pass draws a number
+ * for each token, and one for each place that drops (and each head there). Their sum picks the mask. The draws are
  * inputs, so gradient caching can replay them exactly, and no device needs a random generator.
  */
 const MASKS = 4096;
@@ -19,22 +20,26 @@ export function dropoutMasks(rate: number, widths: Record<Kind, number>, random:
   return { 'masks/hidden': table(widths.hidden), 'masks/attention': table(widths.attention) };
 }
 
-export function dropoutChoices(pass: Pass, { layers, heads }: EncoderConfig, random: Random): Named<HostTensor> {
-  const choose = (sites: number, rows: number): HostTensor => ({
-    shape: [sites, rows],
-    data: new Int32Array(sites * rows).map(() => random() * MASKS),
+export function dropoutDraws(pass: Pass, { layers, heads }: EncoderConfig, random: Random): Named<HostTensor> {
+  const draw = (rows: number, columns: number): HostTensor => ({
+    shape: [rows, columns],
+    data: new Int32Array(rows * columns).map(() => (random() * MASKS) / 2),
   });
-  const tokens = pass.tokens.data.length;
-  return { 'choices/hidden': choose(1 + 2 * layers, tokens), 'choices/attention': choose(layers, heads * tokens) };
+  return {
+    'draws/tokens': draw(1, pass.tokens.data.length),
+    'draws/hidden': draw(1 + 2 * layers, 1),
+    'draws/attention': draw(layers, heads),
+  };
 }
 
-/** Each call drops with the next site's choices. Without masks among the inputs, nothing is dropped. */
+/** Each call is the next place that drops. Without masks among the inputs, nothing is dropped. */
 export function dropper(inputs: Named<tf.Tensor>, kind: Kind): (x: tf.Tensor) => tf.Tensor {
   const masks = inputs[`masks/${kind}`];
-  let site = 0;
+  let place = 0;
   return (x) => {
     if (!masks) return x;
-    const choices = tf.gather(inputs[`choices/${kind}`], tf.tensor1d([site++], 'int32'));
-    return tf.mul(x, tf.reshape(tf.gather(masks, tf.reshape(choices, [-1])), x.shape));
+    const byHead = tf.reshape(tf.gather(inputs[`draws/${kind}`], tf.tensor1d([place++], 'int32')), [-1, 1]);
+    const chosen = tf.reshape(tf.add(byHead, inputs['draws/tokens']), [-1]);
+    return tf.mul(x, tf.reshape(tf.gather(masks, chosen), x.shape));
   };
 }

@@ -31,7 +31,7 @@ import {
   weightShapes,
 } from '@tandem/dense';
 import * as tf from '@tensorflow/tfjs';
-import { dropoutChoices, dropoutMasks } from './dropout';
+import { dropoutDraws, dropoutMasks } from './dropout';
 import { encodePass } from './packed-encoder';
 import { pack, type Slots } from './packing';
 import { PassLayout } from './pass-layout';
@@ -60,10 +60,25 @@ export interface TrainerOptions {
   saved?: OptimiserState;
 }
 
+interface Gradients {
+  loss: number;
+  gradients: Named<DeviceTensor>;
+}
+
 const OPTIMISER = { weightDecay: 0.01, maxGradientNorm: 1 };
 
-/** One pass, forward and backward. Its own slots are encoded; the other passes' come from `cached`. */
-function backward(config: EncoderConfig, objective: Objective, head: Weights): Computation {
+/** Forward and backward, for a batch that fits in one pass. */
+function wholeBatch(config: EncoderConfig, objective: Objective): Computation {
+  return (inputs) => {
+    const { value: loss, gradients } = differentiate(unprefixed('weight/', inputs), (weights) =>
+      objective(unitRows(encodePass(config, weights, inputs)), unprefixed('label/', inputs), weights),
+    );
+    return { kept: gradients, fetched: { loss } };
+  };
+}
+
+/** Forward and backward, for one pass of several. Its own slots are encoded; the other passes' come from `cached`. */
+function partOfBatch(config: EncoderConfig, objective: Objective, head: Weights): Computation {
   return (inputs) => {
     let vectors!: tf.Tensor;
     const { value: loss, gradients } = differentiate(unprefixed('weight/', inputs), (weights) => {
@@ -83,7 +98,8 @@ function backward(config: EncoderConfig, objective: Objective, head: Weights): C
 /** Trains all of an encoder's layers on any objective, with a batch of any size in the memory of one pass. */
 export class EncoderTrainer {
   private readonly forward: Program;
-  private readonly backward: Program;
+  private readonly wholeBatch: Program;
+  private readonly partOfBatch: Program;
 
   private constructor(
     private readonly options: TrainerOptions,
@@ -96,7 +112,8 @@ export class EncoderTrainer {
     this.forward = device.compile((inputs) => ({
       fetched: { vectors: encodePass(checkpoint.config, unprefixed('weight/', inputs), inputs) },
     }));
-    this.backward = device.compile(backward(checkpoint.config, objective, head));
+    this.wholeBatch = device.compile(wholeBatch(checkpoint.config, objective));
+    this.partOfBatch = device.compile(partOfBatch(checkpoint.config, objective, head));
   }
 
   static async create(options: TrainerOptions): Promise<EncoderTrainer> {
@@ -125,11 +142,7 @@ export class EncoderTrainer {
     );
   }
 
-  /**
-   * Gradient caching (Gao et al., 2021): the passes are first encoded without gradients, and then each is replayed,
-   * with gradients, against the others' vectors. The first needs no such preview, since its replay supplies it.
-   */
-  async gradients({ slots, labels }: TrainingBatch): Promise<{ loss: number; gradients: Named<DeviceTensor> }> {
+  async gradients({ slots, labels }: TrainingBatch): Promise<Gradients> {
     const { checkpoint, dropout, random } = this.options;
     const { config } = checkpoint;
     const shared = { ...prefixed('weight/', this.optimiser.weights), ...this.constants.masks };
@@ -137,9 +150,22 @@ export class EncoderTrainer {
     const passes = pack(renumbered, this.layout, config).map((pass) => ({
       ...shared,
       ...pass,
-      ...(dropout ? dropoutChoices(pass, config, random) : {}),
+      ...(dropout ? dropoutDraws(pass, config, random) : {}),
     }));
+    if (passes.length > 1) return this.cachedGradients(passes, { slots, labels });
+    const { fetched, kept } = await this.wholeBatch({ ...passes[0], ...prefixed('label/', labels) });
+    return { loss: fetched.loss[0], gradients: kept };
+  }
 
+  /**
+   * Gradient caching (Gao et al., 2021): the passes are first encoded without gradients, and then each is replayed,
+   * with gradients, against the others' vectors. The first needs no such preview, since its replay supplies it.
+   */
+  private async cachedGradients(
+    passes: Parameters<Program>[0][],
+    { slots, labels }: TrainingBatch,
+  ): Promise<Gradients> {
+    const { config } = this.options.checkpoint;
     const vectors: Float32Array[] = [];
     for (let i = 1; i < passes.length; i++) vectors[i] = (await this.forward(passes[i])).fetched.vectors;
 
@@ -154,7 +180,7 @@ export class EncoderTrainer {
         ...prefixed('label/', labels),
         ...prefixed('sum/', sums),
       };
-      const { fetched, kept } = await this.backward({ ...pass, ...extras }).finally(() => i > 0 && disposeAll(sums));
+      const { fetched, kept } = await this.partOfBatch({ ...pass, ...extras }).finally(() => i > 0 && disposeAll(sums));
       sums = kept;
       vectors[i] = fetched.vectors;
       loss = fetched.loss[0];

@@ -9,6 +9,7 @@ import {
 } from '@tandem/dense';
 import * as tf from '@tensorflow/tfjs';
 import { dropper } from './dropout';
+import { attention, gelu, layerNorm } from './layers';
 
 /** Added to a score, this makes its softmax exactly 0. */
 export const MASKED = -1e4;
@@ -17,12 +18,12 @@ export const MASKED = -1e4;
 export function encodePass(config: EncoderConfig, weights: Named<tf.Tensor>, inputs: Named<tf.Tensor>): tf.Tensor {
   const { heads, width, epsilon } = config;
   const [rows, length] = inputs.segments.shape;
-  const gap = tf.sub(
-    tf.reshape(inputs.segments, [rows, 1, length, 1]),
-    tf.reshape(inputs.segments, [rows, 1, 1, length]),
-  );
-  const blockDiagonal = tf.mul(tf.abs(gap), MASKED);
-  const byHead = (x: tf.Tensor): tf.Tensor => tf.transpose(tf.reshape(x, [rows, length, heads, -1]), [0, 2, 1, 3]);
+  const segments = (...shape: number[]): tf.Tensor => tf.reshape(inputs.segments, shape);
+  const blockDiagonal = tf.mul(tf.abs(tf.sub(segments(rows, length, 1), segments(rows, 1, length))), MASKED);
+  const byHead = (x: tf.Tensor): tf.Tensor =>
+    tf.reshape(tf.transpose(tf.reshape(x, [rows * length, heads, -1]), [1, 0, 2]), [heads, rows, length, -1]);
+  const byToken = (x: tf.Tensor): tf.Tensor =>
+    tf.reshape(tf.transpose(tf.reshape(x, [heads, rows * length, -1]), [1, 0, 2]), [rows * length, width]);
   const dropAttention = dropper(inputs, 'attention');
 
   const ops: Operations<tf.Tensor> = {
@@ -34,22 +35,21 @@ export function encodePass(config: EncoderConfig, weights: Named<tf.Tensor>, inp
       ),
     linear: (x, name) => linear(x, weights[`${name}.weight`], weights[`${name}.bias`]),
     gelu,
-    attention: (query, key, value) => {
-      const scores = tf.matMul(byHead(tf.mul(query, Math.sqrt(heads / width))), byHead(key), false, true);
-      const shares = dropAttention(tf.softmax(tf.add(scores, blockDiagonal)));
-      return tf.reshape(tf.transpose(tf.matMul(shares, byHead(value)), [0, 2, 1, 3]), [rows * length, width]);
-    },
-    normalise: (x, residual, name) => {
-      const total = tf.add(x, residual);
-      const centred = tf.sub(total, tf.mean(total, -1, true));
-      const scale = tf.div(1, tf.sqrt(tf.add(tf.mean(tf.square(centred), -1, true), epsilon)));
-      return tf.add(tf.mul(tf.mul(centred, scale), weights[`${name}.weight`]), weights[`${name}.bias`]);
-    },
+    attention: (query, key, value) =>
+      byToken(
+        attention({
+          query: byHead(tf.mul(query, Math.sqrt(heads / width))),
+          key: byHead(key),
+          value: byHead(value),
+          bias: blockDiagonal,
+          drop: dropAttention,
+        }),
+      ),
+    normalise: (x, residual, name) =>
+      layerNorm(tf.add(x, residual), weights[`${name}.weight`], weights[`${name}.bias`], epsilon),
     dropout: dropper(inputs, 'hidden'),
   };
-  return tf.matMul(inputs.pooling, transformer(ops, config));
-}
-
-function gelu(x: tf.Tensor): tf.Tensor {
-  return tf.mul(tf.mul(x, tf.add(tf.erf(tf.mul(x, Math.SQRT1_2)), 1)), 0.5);
+  // Slots by tokens: 1 where the token is the slot's, and otherwise 0.
+  const belongs = tf.relu(tf.sub(1, tf.abs(tf.sub(inputs.slots, segments(1, rows * length)))));
+  return tf.matMul(tf.mul(belongs, inputs.pooling), transformer(ops, config));
 }

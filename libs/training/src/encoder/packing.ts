@@ -8,6 +8,8 @@ export type Slots = readonly (Tokens | undefined)[];
 export interface Layout {
   rowLength: number;
   rowsPerPass: number;
+  /** How many rows a pass has, if it needs at least these. */
+  roundUp(rows: number): number;
 }
 
 /** The inputs of one pass through the encoder. */
@@ -16,12 +18,11 @@ export type Pass = {
   positions: HostTensor<Int32Array>;
   /** The slot that each token belongs to, from 1; 0 is padding. A token attends only within its slot. */
   segments: HostTensor<Float32Array>;
-  /** Times the token vectors, this gives each slot's pooled vector. */
+  /** Each token's weight in its slot's pooled vector. */
   pooling: HostTensor<Float32Array>;
+  /** A column of the slots' numbers. */
+  slots: HostTensor<Float32Array>;
 };
-
-/** Every distinct number of rows is another recording, so a pass is rounded up to one of this many sizes. */
-const PASS_SIZES = 4;
 
 /** First-fit decreasing: returns the slots in each row. */
 function fillRows(slots: Slots, rowLength: number): number[][] {
@@ -37,16 +38,20 @@ function fillRows(slots: Slots, rowLength: number): number[][] {
 }
 
 /** Lays sequences end to end in rows of one length, which gives fixed shapes with almost no padding. */
-export function pack(slots: Slots, { rowLength, rowsPerPass }: Layout, config: EncoderConfig): Pass[] {
-  const granule = Math.ceil(rowsPerPass / PASS_SIZES);
-  return inGroupsOf(rowsPerPass, fillRows(slots, rowLength)).map((rows) => {
-    const rowCount = Math.min(rowsPerPass, Math.ceil(rows.length / granule) * granule);
+export function pack(slots: Slots, layout: Layout, config: EncoderConfig): Pass[] {
+  const { rowLength, rowsPerPass } = layout;
+  const filled = fillRows(slots, rowLength);
+  // Passes of about one size need one recording between them.
+  const evenRows = Math.ceil(filled.length / Math.ceil(filled.length / rowsPerPass));
+  return inGroupsOf(evenRows, filled).map((rows) => {
+    const rowCount = layout.roundUp(rows.length);
     const size = rowCount * rowLength;
     const pass: Pass = {
       tokens: { shape: [size], data: new Int32Array(size) },
       positions: { shape: [size], data: new Int32Array(size) },
       segments: zeros([rowCount, rowLength]),
-      pooling: zeros([slots.length, size]),
+      pooling: zeros([size]),
+      slots: { shape: [slots.length, 1], data: Float32Array.from(slots.keys(), (slot) => slot + 1) },
     };
     rows.forEach((row, r) => {
       let at = r * rowLength;
@@ -55,7 +60,7 @@ export function pack(slots: Slots, { rowLength, rowsPerPass }: Layout, config: E
         const pooled = config.pooling === 'mean' ? ids.length : 1;
         pass.tokens.data.set(ids, at);
         pass.segments.data.fill(slot + 1, at, at + ids.length);
-        pass.pooling.data.fill(1 / pooled, slot * size + at, slot * size + at + pooled);
+        pass.pooling.data.fill(1 / pooled, at, at + pooled);
         for (let i = 0; i < ids.length; i++) pass.positions.data[at++] = config.firstPosition + i;
       }
     });
