@@ -17,11 +17,11 @@ const QUIET = [
 function aptInstall(name: string): void {
   const sudo = process.getuid?.() === 0 ? '' : 'sudo ';
   if (which.sync('apt-get', { nothrow: true }))
-    execSync(`${sudo}apt-get update && ${sudo}apt-get install -y ${name}`, { stdio: 'ignore' });
+    execSync(`${sudo}apt-get update && ${sudo}apt-get install -y --no-install-recommends ${name}`, { stdio: 'ignore' });
 }
 
 /** The Chromium at `CHROMIUM` or on the path, or else Debian's, or else Playwright's own. */
-function chromiumProgram(): string {
+export function chromiumProgram(): string {
   const find = () => process.env.CHROMIUM || NAMES.map((name) => which.sync(name, { nothrow: true })).find(Boolean);
   if (!find()) aptInstall('chromium');
   if (find()) return find()!;
