@@ -2,7 +2,7 @@ import { positivesOf, queryKey } from '@tandem/contracts';
 import type { Checkpoint, Tokens } from '@tandem/dense';
 import { inGroupsOf } from '@tandem/lists';
 import { identitiesIn } from '@tandem/search';
-import type { Example, Passage } from '@tandem/training';
+import type { Example, TrainingDocument } from '@tandem/training';
 import type { LoadedCollection } from './loaded-collection';
 import type { RunQuery } from './run-queries';
 import type { Chunk, MinedQuery } from './steps/mine';
@@ -28,7 +28,7 @@ export async function examplesOf(
     const tokens = await chunksOf(documents.map(({ text }) => text));
     documents.forEach(({ id }, i) => chunks.set(id, tokens[i]));
   }
-  const passages = ([id, index]: Chunk, own = chunks.get(id)): Passage[] =>
+  const passages = ([id, index]: Chunk, own = chunks.get(id)): TrainingDocument[] =>
     own?.length ? [{ tokens: own[Math.min(index, own.length - 1)], identities: identitiesOf(id) }] : [];
   const without = async (removed: string, [id]: Chunk): Promise<Tokens[] | undefined> =>
     (await chunksOf((await collection.texts([id])).map(({ text }) => text.replace(removed, ''))))[0];

@@ -7,8 +7,8 @@ import { MASKED } from './encoder/packed-encoder';
 import { infoNce } from './losses/infonce';
 import { symmetric } from './losses/symmetric';
 
-/** One chunk of a document. Passages that share an identity are the same answer: chunks, copies or a group. */
-export interface Passage {
+/** One chunk of a document. Those that share an identity are the same answer: chunks, copies or a group. */
+export interface TrainingDocument {
   tokens: Tokens;
   identities: readonly string[];
 }
@@ -17,8 +17,8 @@ export interface Example {
   query: Tokens;
   /** The identities of every document that is relevant to the query. */
   relevant: ReadonlySet<string>;
-  positive: Passage;
-  negatives: Passage[];
+  positive: TrainingDocument;
+  negatives: TrainingDocument[];
 }
 
 const LOSSES = { infonce: infoNce, symmetric };
