@@ -2,13 +2,16 @@ import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { once } from 'node:events';
 import { clientOf, folderWith, Home, plantedNicknames } from '@tandem/testing';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 
 const collection = 'nicknames';
 const { data, model } = await plantedNicknames();
 const home = new Home();
 let server = await home.serve();
 afterAll(() => server.stop());
+beforeEach(async () => {
+  if (server.child.exitCode !== null) server = await home.serve();
+});
 await home.run('import', collection, data, '--model', model);
 await home.run('tune', collection, '--epochs', '2', '--learning-rate', '0.01', '--promote', 'always');
 const { secret } = await server.api.keys.create.mutate({ name: 'shop', scope: 'write' });
@@ -71,7 +74,10 @@ test('damaged vectors and a damaged index are named, and rebuilt', async () => {
 
 test('a release whose checkpoint is damaged is named, and never goes live', async () => {
   const [first] = await server.api.releases.list.query({ collection });
-  writeFileSync(pathOf(first.spec.encoder.files['model.safetensors']), 'rot');
+  const path = pathOf(first.spec.encoder.files['model.safetensors']);
+  const weights = readFileSync(path);
+  onTestFinished(() => writeFileSync(path, weights));
+  writeFileSync(path, 'rot');
   await expect(home.run('rollback', collection)).rejects.toThrow(/Artifact \w+ is damaged/);
   expect((await home.spawn('doctor').ended).stdout).toContain('part of release 1 of "nicknames", which only a backup');
   expect(await search()).toEqual(expected);

@@ -1,5 +1,5 @@
 import { fileWith, Home, jsonLines, plantedPhrases } from '@tandem/testing';
-import { afterAll, afterEach, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeEach, expect, test } from 'vitest';
 import { accessibilityFindings, launchBrowser } from '../../../tools/testing/browser';
 
 const MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script>';
@@ -13,13 +13,54 @@ afterAll(async () => {
   await server.stop();
 });
 
-const page = await (await browser.newContext({ reducedMotion: 'reduce' })).newPage();
-page.setDefaultTimeout(30_000);
-const [problems, addresses] = [[], []];
-page.on('console', (message) => ['error', 'warning'].includes(message.type()) && problems.push(message.text()));
-page.on('pageerror', (error) => problems.push(error.message));
-page.on('request', (request) => addresses.push(request.url()));
-afterEach(() => expect(problems.splice(0)).toEqual([]));
+const { documents, queries } = plantedPhrases();
+const CORPUS = [
+  ...documents.map((each, i) => ({ ...each, kind: `kind${i % 3}` })),
+  { _id: `<b>id</b>`, text: `barn1 ${MARKUP}`, kind: MARKUP.slice(0, 34) },
+  { _id: 'arabic', text: ARABIC },
+];
+const LABELS = queries.map(([text, id]) => [`${text} <i>!</i>`, id]);
+
+// Each test has a browser context of its own, and finds the home empty.
+let page, problems, addresses;
+beforeEach(async () => {
+  page = await (await browser.newContext({ reducedMotion: 'reduce' })).newPage();
+  page.setDefaultTimeout(30_000);
+  [problems, addresses] = [[], []];
+  page.on('console', (message) => ['error', 'warning'].includes(message.type()) && problems.push(message.text()));
+  page.on('pageerror', (error) => problems.push(error.message));
+  page.on('request', (request) => addresses.push(request.url()));
+});
+
+afterEach(async () => {
+  const hasMarkupRun = await page.evaluate('"ran" in window');
+  await page.context().close();
+  for (const { name } of await server.api.collections.list.query())
+    await server.api.collections.delete.mutate({ collection: name });
+  const elsewhere = addresses.filter((address) => !address.startsWith(`${server.url}/`));
+  expect({ problems, hasMarkupRun, elsewhere }).toEqual({ problems: [], hasMarkupRun: false, elsewhere: [] });
+});
+
+/** Makes the collection "farm", signs in, and opens its documents. */
+async function openFarm() {
+  const [{ api }, collection] = [server, 'farm'];
+  await api.collections.create.mutate({ collection, model: 'none', fields: ['text'], language: 'en' });
+  await api.documents.upsert.mutate({
+    collection,
+    documents: CORPUS.map(({ _id, text, ...attributes }) => ({ id: _id, fields: { text }, attributes })),
+  });
+  await api.judgments.upsert.mutate({
+    collection,
+    queries: LABELS.map(([text], i) => ({ id: `q${i}`, text })),
+    judgments: LABELS.map(([, documentId], i) => ({ queryId: `q${i}`, documentId, grade: 1 })),
+  });
+  await page.request.post(`${server.url}/session`, {
+    headers: { 'x-tandem-dashboard': '1' },
+    data: { kind: 'key', secret: home.key },
+  });
+  await page.goto(`${server.url}/c/farm/documents`);
+  await shows(MARKUP);
+}
 
 const button = (name, within = page) => within.getByRole('button', { name, exact: true });
 const open = (name) => page.getByRole('navigation').getByRole('link', { name }).click();
@@ -37,24 +78,14 @@ async function confirm(name, within = page) {
   await page.getByRole('dialog').last().waitFor({ state: 'hidden' });
 }
 
-test('the link that `tandem up` prints signs in to an empty home', async () => {
+test('the link that `tandem up` prints signs in to an empty home, where files are previewed and imported', async () => {
   await page.goto(/Dashboard: (\S+)/.exec(server.output.stdout)[1]);
   await shows('No collections yet');
   expect(page.url()).toBe(`${server.url}/`);
   await accessible();
-});
 
-test('files are previewed and imported', async () => {
-  const { documents, queries } = plantedPhrases();
-  const odd = [
-    { _id: `<b>id</b>`, text: `barn1 ${MARKUP}`, kind: MARKUP.slice(0, 34) },
-    { _id: 'arabic', text: ARABIC },
-  ];
-  const corpus = fileWith(
-    'corpus.jsonl',
-    jsonLines([...documents.map((each, i) => ({ ...each, kind: `kind${i % 3}` })), ...odd]),
-  );
-  const rows = queries.map(([text, id]) => `${text} <i>!</i>\t${id}\t1\n`);
+  const corpus = fileWith('corpus.jsonl', jsonLines(CORPUS));
+  const rows = LABELS.map(([text, id]) => `${text}\t${id}\t1\n`);
   await button('New collection').click();
   await page.getByLabel('Name', { exact: true }).fill('farm');
   await page.getByLabel('Encoder').selectOption('none');
@@ -73,6 +104,7 @@ test('files are previewed and imported', async () => {
 });
 
 test('documents are paged, found and edited', async () => {
+  await openFarm();
   await button('Next').click();
   await shows('Page 2');
   await page.getByLabel('Ids that start with').fill('secret29');
@@ -84,6 +116,7 @@ test('documents are paged, found and edited', async () => {
 });
 
 test('the playground highlights, explains and filters, and shows markup as text', async () => {
+  await openFarm();
   await open('Playground');
   await search(`barn1 ${MARKUP}`);
   const left = page.getByRole('region', { name: 'Left ranking' });
@@ -103,6 +136,7 @@ test('the playground highlights, explains and filters, and shows markup as text'
 });
 
 test('hits are graded by keyboard, with a reason, and right-to-left text runs that way', async () => {
+  await openFarm();
   await open('Judging');
   await search('الحظيرة');
   const card = page.getByRole('article', { name: 'Grade arabic' });
@@ -126,7 +160,8 @@ test('hits are graded by keyboard, with a reason, and right-to-left text runs th
   await accessible();
 });
 
-test('a run that cannot start says why, and one that can is followed to its end', async () => {
+test('a run is refused with its cause or followed to its report, and its release is promoted and rolled back', async () => {
+  await openFarm();
   await open('Runs');
   await page.getByLabel('Train on').selectOption('corpus');
   await button('Start the run').click();
@@ -138,9 +173,8 @@ test('a run that cannot start says why, and one that can is followed to its end'
   await button('Start the run').click();
   await page.getByText('Release 2 was not promoted').waitFor({ timeout: 120_000 });
   await accessible();
-});
 
-test('the report opens a win in the playground, under both releases', async () => {
+  // The report opens a win in the playground, under both releases.
   await page.getByRole('link', { name: 'See the report' }).click();
   await shows('gate passed');
   await page
@@ -157,20 +191,20 @@ test('the report opens a win in the playground, under both releases', async () =
     await page.getByLabel('Right method').inputValue(),
   ]).toEqual(['bm25', 'ranker']);
   await accessible();
-});
 
-test('a release is promoted and rolled back, each after a question', async () => {
   const live = async () => (await server.api.search.query({ collection: 'farm', query: 'barn1' })).release;
   await open('Releases');
   await confirm('Promote');
   expect(await live()).toBe(2);
   await confirm('Roll back');
   expect(await live()).toBe(1);
+  await button('Dark theme').click();
+  await accessible();
 });
 
 test('the system page shows the trainer, and makes and revokes a key, in the dark theme on a phone', async () => {
+  await openFarm();
   await button('Dark theme').click();
-  await accessible();
   await page.setViewportSize({ width: 390, height: 800 });
   await button('Menu').click();
   await open('System');
@@ -186,8 +220,8 @@ test('the system page shows the trainer, and makes and revokes a key, in the dar
   expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(390);
 });
 
-test('a key signs in, and is then in no address, storage or log; nothing came from elsewhere, and no markup ran', async () => {
-  expect(await page.evaluate('window.ran')).toBeUndefined();
+test('a key signs in, and is then in no address, storage or log', async () => {
+  await openFarm();
   await button('Sign out').click();
   await page.getByLabel('API key', { exact: true }).fill(home.key);
   await accessible();
@@ -196,5 +230,4 @@ test('a key signs in, and is then in no address, storage or log; nothing came fr
   const stored = await page.evaluate('JSON.stringify([localStorage, sessionStorage, document.cookie])');
   const cookies = JSON.stringify(await page.context().cookies());
   expect([stored, cookies, ...addresses, server.output.stdout, server.output.stderr].join()).not.toContain(home.key);
-  expect(addresses.filter((address) => !address.startsWith(`${server.url}/`))).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { beirFolder, Home, plantedPhrases } from '@tandem/testing';
-import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { accessibilityFindings, launchBrowser } from '../../../tools/testing/browser';
 
 const home = new Home();
@@ -255,6 +255,9 @@ describe('releases', async () => {
   const promote = async (...releases) => {
     for (const release of releases) await api.releases.promote.mutate({ collection, release });
   };
+  beforeEach(async () => {
+    if ((await live()) !== 3) await promote(3);
+  });
 
   test("the gate's verdict leads in the terminal, whatever --promote says", async () => {
     expect(printed[0]).toMatch(/^Gate failed: it does not beat release 1[^]*Release 2 was not promoted/);
@@ -315,7 +318,6 @@ describe('releases', async () => {
   });
 
   test('a link to a release that is gone, or closed to the key, shows no other in its place', async () => {
-    await promote(3);
     const admin = await open(`/c/${collection}/releases?release=9`);
     await admin.shows('There is no release 9');
     expect(await admin.page.getByText(/Download the report|gate failed/).count()).toBe(0);
