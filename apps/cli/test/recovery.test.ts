@@ -20,6 +20,12 @@ const search = (api = server.api, method = 'ranker') =>
   api.search.query({ collection, query: 'nick3 name4', method, explain: true });
 const expected = await search();
 const pathOf = (key) => `${home.folder}/artifacts/${key}`;
+/** Overwrites an artifact until the end of the test. */
+function damage(key) {
+  const bytes = readFileSync(pathOf(key));
+  onTestFinished(() => writeFileSync(pathOf(key), bytes));
+  writeFileSync(pathOf(key), 'rot');
+}
 const keysOfKind = (kind) =>
   readdirSync(pathOf('')).filter((key) => readFileSync(pathOf(key)).subarray(0, 30).includes(kind));
 
@@ -63,7 +69,7 @@ test('search goes on while PostgreSQL is down, and the private one comes back by
 test('damaged vectors and a damaged index are named, and rebuilt', async () => {
   await server.stop();
   const damaged = [...keysOfKind('vectors'), ...keysOfKind('inverted-index')];
-  for (const key of damaged) writeFileSync(pathOf(key), 'rot');
+  for (const key of damaged) damage(key);
   const { code, stdout } = await home.spawn('doctor').ended;
   expect([code, stdout.match(/PROBLEM .* is damaged.* rebuilt/g).length]).toEqual([1, damaged.length]);
   server = await home.serve();
@@ -74,10 +80,7 @@ test('damaged vectors and a damaged index are named, and rebuilt', async () => {
 
 test('a release whose checkpoint is damaged is named, and never goes live', async () => {
   const [first] = await server.api.releases.list.query({ collection });
-  const path = pathOf(first.spec.encoder.files['model.safetensors']);
-  const weights = readFileSync(path);
-  onTestFinished(() => writeFileSync(path, weights));
-  writeFileSync(path, 'rot');
+  damage(first.spec.encoder.files['model.safetensors']);
   await expect(home.run('rollback', collection)).rejects.toThrow(/Artifact \w+ is damaged/);
   expect((await home.spawn('doctor').ended).stdout).toContain('part of release 1 of "nicknames", which only a backup');
   expect(await search()).toEqual(expected);

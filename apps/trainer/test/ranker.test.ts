@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { seededRandom, shuffled } from '@tandem/compute';
 import { idsOf } from '@tandem/contracts';
 import { beirFolder, folderWith, Home, mockLanguageModel, plantedNicknames, plantedPhrases } from '@tandem/testing';
-import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 
 const writer = await mockLanguageModel(({ body }) => `nick${/name(\d+)/.exec(body.messages[1].content)[1]}?`);
 const home = new Home({ TANDEM_LLM_URL: writer.url });
@@ -15,12 +15,17 @@ afterAll(async () => {
 const ndcg = (metrics) => metrics['ndcg@10'];
 const { documents, queries } = plantedPhrases();
 
-describe('a collection without a model', async () => {
+describe('a collection without a model', () => {
   const collection = 'phrases';
   const page = `${folderWith()}/report.html`;
   const found = async (query, options = {}) => idsOf((await api.search.query({ collection, query, ...options })).hits);
-  await home.run('import', collection, beirFolder(documents, queries), '--model', 'none');
-  const { run, report } = await home.json('tune', collection, '--html', page);
+  let run, report;
+
+  // The tests share this collection, so each undoes what it changes.
+  beforeAll(async () => {
+    await home.run('import', collection, beirFolder(documents, queries), '--model', 'none');
+    ({ run, report } = await home.json('tune', collection, '--html', page));
+  });
 
   test('learns word order without its memory, and finds more with it', async () => {
     expect([run.promoted, report.method, report.gate.verdict]).toEqual([true, 'ranker', 'passed']);
@@ -40,6 +45,8 @@ describe('a collection without a model', async () => {
     expect((await found('alias3'))[0]).toBe('secret3');
     expect(await found('alias3', { memory: false })).not.toContain('secret3');
     expect(await found('alias3', { filter: { not: { field: 'id', eq: 'secret3' } } })).not.toContain('secret3');
+    const secret = await api.documents.get.query({ collection, id: 'secret3' });
+    onTestFinished(() => api.documents.upsert.mutate({ collection, documents: [secret] }));
     await api.documents.delete.mutate({ collection, ids: ['secret3'] });
     expect((await found('alias3')).sort()).toEqual(['right3', 'wrong3']);
   });
@@ -47,6 +54,7 @@ describe('a collection without a model', async () => {
   test('does not bury a document that nobody has judged', async () => {
     const fields = { text: 'red99 barn99 stands near old well' };
     await api.documents.upsert.mutate({ collection, documents: [{ id: 'new', fields }] });
+    onTestFinished(() => api.documents.delete.mutate({ collection, ids: ['new'] }));
     expect((await found('red99 barn99 old well'))[0]).toBe('new');
   });
 
@@ -66,7 +74,7 @@ describe('a collection without a model', async () => {
     });
   });
 
-  test('makes the same release again from the same seed, whatever the test judgments say', async () => {
+  test('makes the same release again from the same seed, whatever the test judgments say, and prunes old candidates', async () => {
     const { items } = await api.judgments.list.query({ collection, limit: 1000 });
     const tested = new Set(report.splits.test.wins.map(({ id }) => id));
     const tune = async () => (await home.json('tune', collection, '--promote', 'never')).run.release;
@@ -75,6 +83,7 @@ describe('a collection without a model', async () => {
       .filter(({ id }) => tested.has(id))
       .map(({ id }) => ({ queryId: id, documentId: 'wrong0', grade: 3 }));
     await api.judgments.upsert.mutate({ collection, judgments });
+    onTestFinished(() => api.judgments.delete.mutate({ collection, judgments }));
     const second = await tune();
     const [a, b] = (await api.releases.list.query({ collection })).filter(({ number }) =>
       [first, second].includes(number),
@@ -82,15 +91,14 @@ describe('a collection without a model', async () => {
     expect(b.spec).toEqual(a.spec);
     expect(b.report.gate).toEqual(a.report.gate);
     expect(b.report.splits.test.after).not.toEqual(a.report.splits.test.after);
-  });
 
-  test('prunes old candidates and their files, and keeps what a rollback needs', async () => {
+    // Two more candidates push out the oldest and its files, but not what a rollback needs.
     const folder = `${home.folder}/artifacts`;
-    const tune = (seed) => home.run('tune', collection, '--promote', 'never', '--no-memory', '--seed', seed);
-    await tune('2');
+    const tuneWith = (seed) => home.run('tune', collection, '--promote', 'never', '--no-memory', '--seed', seed);
+    await tuneWith('2');
     const before = readdirSync(folder);
     for (const name of before) utimesSync(`${folder}/${name}`, 0, 0);
-    await tune('3');
+    await tuneWith('3');
     expect((await api.releases.list.query({ collection })).map(({ number }) => number)).toEqual([1, 2, 4, 5, 6]);
     await expect
       .poll(() => readdirSync(folder).filter((name) => before.includes(name)).length)
@@ -98,6 +106,7 @@ describe('a collection without a model', async () => {
     expect(await home.json('doctor')).toMatchObject({ problems: [] });
     await expect(found('alias4', { release: 6, memory: true })).rejects.toThrow('no judgment memory');
     expect(await api.releases.rollback.mutate({ collection })).toEqual({ live: 1 });
+    await api.releases.promote.mutate({ collection, release: 2 });
   });
 });
 
@@ -106,7 +115,11 @@ test('a run starts from the last release that loads when the live one is damaged
   await home.run('import', collection, beirFolder(documents, queries), '--model', 'none');
   await home.run('tune', collection, '--seed', '7');
   const { spec } = (await api.releases.list.query({ collection })).find(({ live }) => live);
-  writeFileSync(`${home.folder}/artifacts/${spec.learnedFrom}`, 'rot');
+  // Other collections with these queries share the file.
+  const path = `${home.folder}/artifacts/${spec.learnedFrom}`;
+  const bytes = readFileSync(path);
+  onTestFinished(() => writeFileSync(path, bytes));
+  writeFileSync(path, 'rot');
   onTestFinished(() => api.collections.delete.mutate({ collection }));
   const { run, report } = await home.json('tune', collection, '--seed', '8');
   expect([report.baseRelease, run.release, run.promoted]).toEqual([1, 3, true]);
