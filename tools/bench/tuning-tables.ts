@@ -9,7 +9,7 @@ import { readBeir } from './read-beir';
 /** The flags that each collection is imported and tuned with, beside the defaults. */
 const TUNED: Record<string, { imported?: string[]; flags?: string[] }> = {
   obliqa: {},
-  scifact: {},
+  scifact: { flags: ['--epochs', '2', '--budget', '60'] },
   amqa: { flags: ['--budget', '3'] },
   msrd: { imported: ['--model', 'none'] },
   'ottqa-tables': { imported: ['--model', 'none'] },
