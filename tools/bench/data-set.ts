@@ -68,11 +68,11 @@ export class DataSet {
     const [{ ids }, file] = [await this.data(), join(scratch, `${this.name}.vectors`)];
     let maxTokens = 0;
     await this.untuned(async ({ store, replica, searcher: { spec } }) => {
-      const { files, fingerprint } = spec.encoder!;
+      const { files } = spec.encoder!;
       const { width, ...config } = await readConfig(storedFiles(store.artifacts, files));
       const { id } = await store.collections.named(this.name);
       const byKey = new Map<string, Float32Array>();
-      for (const artifact of (await store.spaces.vectorsAfter(id, fingerprint, 0)).segments)
+      for (const artifact of (await store.spaces.vectorsAfter((await store.spaces.find(id, spec))!, 0)).segments)
         for (const { keys, vectors } of textsOf(decodeSegment(await store.artifacts.get(artifact))))
           byKey.set(keys[0], vectors.subarray(0, width));
       const [entries, all] = [await replica.entries(ids), new Float32Array(ids.length * width)];

@@ -25,7 +25,9 @@ export async function withRelease(
   try {
     const { id, seq, live } = await store.collections.named(name);
     const spec = await store.releases.spec(id, release ?? live);
-    const replica = await (await openEngine({}, store.installation)).open(sourceOf(store, id), spec.lexical, seq);
+    const replica = await (
+      await openEngine({}, store.installation)
+    ).open(await sourceOf(store, id, spec), spec.lexical, seq);
     const { searcher, close } = await openRelease(replica, store.artifacts, spec);
     await work({ store, replica, searcher, judged: await store.judgments.judged(id) }).finally(close);
   } finally {

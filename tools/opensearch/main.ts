@@ -25,7 +25,7 @@ function compare(title: string, ...flags: string[]): boolean {
   return Object.keys(expected).every((method) => Math.abs(expected[method] - actual[method]) <= TOLERANCE);
 }
 
-const tests = spawnSync('npx', ['vitest', 'run', 'conformance', 'compaction', 'opensearch'], {
+const tests = spawnSync('npx', ['vitest', 'run', 'conformance', 'compaction', 'configure', 'opensearch'], {
   env: { ...process.env, TANDEM_TEST_OPENSEARCH: urls },
   stdio: 'inherit',
 });

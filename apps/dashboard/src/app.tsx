@@ -10,6 +10,7 @@ import { DocumentsPage } from './pages/collections/documents';
 import { JudgingPage } from './pages/judging/judging';
 import { PlaygroundPage } from './pages/playground/playground';
 import { RunsPage } from './pages/runs/runs';
+import { SettingsPage } from './pages/settings/settings';
 import { Shell } from './shell';
 import { SignIn } from './sign-in';
 
@@ -70,6 +71,7 @@ export function App(): ReactNode {
           <Route path="c/:collection/runs" element={<RunsPage />} />
           <Route path="c/:collection/runs/:run" element={<RunPage />} />
           <Route path="c/:collection/releases" element={<ReleasesPage />} />
+          <Route path="c/:collection/settings" element={<SettingsPage />} />
           <Route path="*" element={<Empty title="There is no such page">Pick one from the menu.</Empty>} />
         </Route>
       </Routes>

@@ -24,6 +24,7 @@ import {
   Package,
   Search,
   Server,
+  Settings,
   Sun,
 } from 'lucide-react';
 import { type ReactNode, Suspense, useContext, useState } from 'react';
@@ -38,6 +39,7 @@ const PAGES: [path: string, label: string, icon: LucideIcon][] = [
   ['judging', 'Judging', ListChecks],
   ['runs', 'Runs', Activity],
   ['releases', 'Releases', Package],
+  ['settings', 'Settings', Settings],
 ];
 
 function HeaderButton({

@@ -47,7 +47,7 @@ export class Catalog {
   /** Lets go of a collection that has been deleted, and of its indexes. */
   async forget(name: string): Promise<void> {
     await this.drop(name, await this.loading.get(name)?.catch(() => undefined));
-    await this.engine.collect(this.store.collections.inUse);
+    await this.engine.collect(this.store.indexes.inUse);
   }
 
   /** One collection that cannot be loaded must not keep the others from being served. */

@@ -3,6 +3,7 @@ import {
   type Artifacts,
   type CheckpointFiles,
   type CollectionSettings,
+  configureSettingsSchema,
   type Document,
   embeddedText,
   type EncoderSpec,
@@ -36,7 +37,7 @@ const MULTILINGUAL_LANGUAGES = new Set(
 const DEFAULT_FIELDS = ['title', 'text'];
 
 /** `all-MiniLM-L6-v2` is the same model with its owner or without. */
-function isSameModel(one: unknown, other: unknown): boolean {
+export function isSameModel(one: unknown, other: unknown): boolean {
   const short = (name: unknown): string => String(name).replace(`${CHECKPOINT_DOWNLOAD.owner}/`, '');
   return short(one) === short(other);
 }
@@ -68,7 +69,7 @@ async function storeHubModel(artifacts: Artifacts, id: string): Promise<Checkpoi
 }
 
 /** Loads the runtime and the whole checkpoint once, so that a model that cannot run is refused before anything depends on it. */
-async function encoderOf(
+export async function encoderOf(
   artifacts: Artifacts,
   { model, precision, maxChunks, fieldVectors }: Required<CollectionSettings>,
 ): Promise<EncoderSpec> {
@@ -91,13 +92,12 @@ async function encoderOf(
   });
 }
 
-/** The release that a collection starts with. It needs no judgments. */
-export async function firstRelease(artifacts: Artifacts, settings: Required<CollectionSettings>): Promise<ReleaseSpec> {
-  const encoder = settings.model === 'none' ? null : await encoderOf(artifacts, settings);
-  const isUntaught =
-    typeof settings.model === 'string' &&
-    isSameModel(settings.model, MULTILINGUAL_MODEL) &&
-    !MULTILINGUAL_LANGUAGES.has(settings.language);
+/** A release with nothing fitted. It needs no judgments. */
+export function untunedRelease(
+  settings: { fields: string[]; language: string },
+  encoder: EncoderSpec | null,
+): ReleaseSpec {
+  const isUntaught = isSameModel(encoder?.name, MULTILINGUAL_MODEL) && !MULTILINGUAL_LANGUAGES.has(settings.language);
   return {
     version: 2,
     lexical: {
@@ -111,6 +111,11 @@ export async function firstRelease(artifacts: Artifacts, settings: Required<Coll
     methods: unfittedStates(),
     aggregation: 'concat',
   };
+}
+
+/** The release that a collection starts with. */
+export async function firstRelease(artifacts: Artifacts, settings: Required<CollectionSettings>): Promise<ReleaseSpec> {
+  return untunedRelease(settings, settings.model === 'none' ? null : await encoderOf(artifacts, settings));
 }
 
 export function settingsOf({
@@ -127,14 +132,18 @@ export function settingsOf({
   };
 }
 
-/** Settings are fixed when a collection is made. Asking for others must not be ignored. */
+/** An import changes no settings, and asking it for others must not be ignored. */
 export function refuseOtherSettings(name: string, spec: ReleaseSpec, asked: CollectionSettings): void {
   const actual = settingsOf(spec);
   const wanted = { ...asked, model: typeof asked.model === 'object' ? asked.model.name : asked.model };
   for (const key of Object.keys(actual) as (keyof typeof actual)[]) {
     if (wanted[key] === undefined || String(wanted[key]) === String(actual[key])) continue;
     if (key === 'model' && isSameModel(wanted.model, actual.model)) continue;
-    const message = `"${name}" was made with ${key} ${String(actual[key])}, which cannot change to ${String(wanted[key])}. Import under another name.`;
+    const remedy =
+      key in configureSettingsSchema.shape
+        ? `Change it with tandem configure ${name} --${key}.`
+        : 'Import under another name.';
+    const message = `"${name}" has the ${key} ${String(actual[key])}, which an import cannot change to ${String(wanted[key])}. ${remedy}`;
     throw new TandemError('CONFLICT', message);
   }
 }

@@ -2,15 +2,16 @@ import { isDamage, messageOf, type SearchOptions, type SearchResult, TandemError
 import { borrowEncoder } from '@tandem/dense';
 import type { Engine } from '@tandem/engines';
 import { logFailure } from '@tandem/runtime';
-import { openRelease, type Parts, type Replica, type Searcher } from '@tandem/search';
-import { type Collection, sourceOf, type Store } from '@tandem/store';
+import { type OpenRelease, openRelease, type Parts, type Searcher } from '@tandem/search';
+import { type Collection, type Store } from '@tandem/store';
 import pLimit from 'p-limit';
 import { LoadedReleases } from './loaded-releases';
+import { LoadedReplicas, type ReplicaLoan } from './loaded-replicas';
 
 /** A live release that did not load is tried again after this long, since its files may have been put back. */
 const RETRY_MS = 10_000;
 
-/** A collection as this server serves it: a replica, and the live release over it. */
+/** A collection as this server serves it: the live release and any others that are asked for, each over its index. */
 export class LiveCollection {
   readonly id: number;
   isLogged: boolean;
@@ -20,21 +21,24 @@ export class LiveCollection {
   private failure?: { release: number; error: unknown; retryMs: number };
   private readonly inTurn = pLimit(1);
   private readonly releases: LoadedReleases;
+  private readonly replicas: LoadedReplicas;
+  /** Keeps the first index loaded until a release has, so that each try at a damaged one does not read the documents again. */
+  private firstIndex?: ReplicaLoan;
+  /** The releases that have been searched by number, each with the last write that its vectors were asked for at. */
+  private readonly compared = new Map<number, number>();
   /** The last write that `follow` has seen, and the last whose tombstones it has looked at. */
   private readonly seqs: { followed: number; purged: number };
 
   private constructor(
     private readonly store: Store,
-    reranker: Parts['reranker'],
+    engine: Engine,
+    private readonly reranker: Parts['reranker'],
     { id, name, seq, live, logDays }: Collection,
-    private readonly replica: Replica,
-    readonly language: string,
   ) {
     [this.id, this.name, this.live, this.isLogged] = [id, name, live, logDays !== null];
     this.seqs = { followed: seq, purged: 0 };
-    this.releases = new LoadedReleases(async (number) =>
-      openRelease(replica, store.artifacts, await store.releases.spec(id, number), reranker),
-    );
+    this.replicas = new LoadedReplicas(store, engine, id, seq);
+    this.releases = new LoadedReleases((number) => this.openRelease(number));
   }
 
   /** It opens even if its live release does not, so that it can be written to, and another release promoted. */
@@ -44,12 +48,12 @@ export class LiveCollection {
     reranker: Parts['reranker'],
     row: Collection,
   ): Promise<LiveCollection> {
-    const { encoder, lexical } = await store.releases.spec(row.id, row.live);
+    const spec = await store.releases.spec(row.id, row.live);
     // The encoder's thread starts while this one reads the documents. If that fails, so does loading the release.
-    const loan = encoder && borrowEncoder(store.artifacts, encoder).catch(() => undefined);
+    const loan = spec.encoder && borrowEncoder(store.artifacts, spec.encoder).catch(() => undefined);
     try {
-      const replica = await engine.open(sourceOf(store, row.id), lexical, row.seq);
-      const collection = new LiveCollection(store, reranker, row, replica, lexical.language);
+      const collection = new LiveCollection(store, engine, reranker, row);
+      collection.firstIndex = await collection.replicas.borrow(spec);
       await collection.loadLive();
       return collection;
     } finally {
@@ -59,14 +63,14 @@ export class LiveCollection {
 
   /** Makes the writes so far searchable by keyword. It waits for no release to load. */
   async applyWrites(): Promise<void> {
-    await this.replica.catchUp((await this.read()).seq, 'keyword');
+    await this.replicas.catchUp((await this.read()).seq, 'keyword');
   }
 
   /** Catches up with the database. A promoted release is loaded whole while the old one keeps answering. */
   async sync(): Promise<void> {
     const { seq } = await this.read();
     await this.loadLive();
-    await this.replica.catchUp(seq);
+    await this.replicas.catchUp(seq);
   }
 
   /** One turn of following the database. It purges the tombstones of the turn before, which other servers have had time to read. */
@@ -74,10 +78,11 @@ export class LiveCollection {
     const { seq } = await this.read();
     void this.loadLive();
     this.releases.trim();
-    await this.replica.catchUp(seq);
+    await this.followSpares(seq);
+    await this.replicas.catchUp(seq);
     const { followed, purged } = this.seqs;
     this.seqs.followed = seq;
-    if (followed > purged && (await this.store.documents.tombstones.purge(this.id, followed, this.replica.size)))
+    if (followed > purged && (await this.store.documents.tombstones.purge(this.id, followed, this.replicas.size)))
       this.seqs.purged = followed;
   }
 
@@ -87,10 +92,10 @@ export class LiveCollection {
     options: SearchOptions,
     number?: number,
   ): Promise<(SearchResult & { release: number })[]> {
-    return this.use(
-      async (searcher, release) => (await searcher.search(texts, options)).map((result) => ({ ...result, release })),
-      number,
-    );
+    return this.use(async (searcher, release) => {
+      if (number !== undefined && !this.compared.has(number)) this.compared.set(number, 0);
+      return (await searcher.search(texts, options)).map((result) => ({ ...result, release }));
+    }, number);
   }
 
   /** Lends the searcher of the live release, or of another. */
@@ -103,6 +108,34 @@ export class LiveCollection {
 
   close(): Promise<void> {
     return this.releases.close();
+  }
+
+  private async openRelease(number: number): Promise<OpenRelease> {
+    const spec = await this.store.releases.spec(this.id, number);
+    const loan = await this.replicas.borrow(spec);
+    try {
+      const release = await openRelease(loan.replica, this.store.artifacts, spec, this.reranker);
+      return { ...release, close: () => release.close().finally(() => loan.giveBack()) };
+    } catch (error) {
+      loan.giveBack();
+      throw error;
+    }
+  }
+
+  /** Unloads the releases that have been pruned. One that is searched beside the live one gets vectors for new writes, as that does. */
+  private async followSpares(seq: number): Promise<void> {
+    const { id, store, releases, compared } = this;
+    const { spares } = releases;
+    const kept = spares.length ? await store.releases.numbers(id) : [];
+    for (const number of spares) if (!kept.includes(number)) releases.unload(number);
+    for (const [number, wantedSeq] of compared) {
+      if (!releases.spares.includes(number)) compared.delete(number);
+      else if (wantedSeq < seq && kept.includes(number)) {
+        const spec = await store.releases.spec(id, number);
+        if (spec.encoder) await store.spaces.want(id, spec, seq);
+        compared.set(number, seq);
+      }
+    }
   }
 
   /** Reads take turns, so that an older one never sets `live` back. */
@@ -121,7 +154,8 @@ export class LiveCollection {
         if (this.live === live) releases.pinned = live;
       };
       await releases.use(live, pin, true);
-      this.failure = undefined;
+      this.firstIndex?.giveBack();
+      this.failure = this.firstIndex = undefined;
     } catch (error) {
       if (this.failure?.release !== live) logFailure(`load release ${live} of "${this.name}"`)(error);
       this.failure = { release: live, error, retryMs: Date.now() + RETRY_MS };

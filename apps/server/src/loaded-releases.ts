@@ -41,15 +41,24 @@ export class LoadedReleases {
     );
   }
 
+  /** The releases that are loaded or loading, other than the pinned one. The least recently used is first. */
+  get spares(): number[] {
+    return [...this.loaded.keys()].filter((number) => number !== this.pinned || this.isClosed);
+  }
+
   /** Unloads the releases that are too many, or have been idle too long. */
   trim(): void {
-    const most = this.isClosed ? 0 : SPARE.most;
-    const spare = [...this.loaded].filter(([number]) => number !== this.pinned || this.isClosed);
-    for (const [i, [number, { release, users, usedMs }]] of spare.entries()) {
-      if (users || (spare.length - i <= most && Date.now() - usedMs < SPARE.keptMs)) continue;
-      this.loaded.delete(number);
-      this.track(release.then((each) => each.close())).catch(logFailure('close a release'));
-    }
+    const [most, { spares }] = [this.isClosed ? 0 : SPARE.most, this];
+    for (const [i, number] of spares.entries())
+      if (spares.length - i > most || Date.now() - this.loaded.get(number)!.usedMs >= SPARE.keptMs) this.unload(number);
+  }
+
+  /** Does nothing to a release that is pinned or in use. */
+  unload(number: number): void {
+    const entry = this.loaded.get(number);
+    if (!entry || entry.users || (number === this.pinned && !this.isClosed)) return;
+    this.loaded.delete(number);
+    this.track(entry.release.then((each) => each.close())).catch(logFailure('close a release'));
   }
 
   /** Waits for the requests in hand. */

@@ -36,7 +36,7 @@ const importAs = (name, documents, ...flags) =>
 
 async function spaceOf(name) {
   const { id } = await store.collections.named(name);
-  return store.spaces.want(id, (await store.releases.spec(id, 1)).encoder, 0);
+  return store.spaces.want(id, await store.releases.spec(id, 1), 0);
 }
 
 test('random edits on two servers leave both scoring as a fresh import does', async () => {
@@ -95,7 +95,7 @@ test('a large import is sharded, embedded once, and gets an approximate index by
 
 test('a damaged inverted index is rebuilt', async () => {
   await home.run('import', 'damaged', fileWith('a.csv', 'id,text\na,pump\n'), '--model', 'none');
-  const { artifact } = await store.collections.savedIndex((await store.collections.named('damaged')).id);
+  const [{ artifact }] = await store.indexes.list((await store.collections.named('damaged')).id);
   expect(readdirSync(`${home.folder}/artifacts`)).toContain(artifact);
   writeFileSync(`${home.folder}/artifacts/${artifact}`, 'x');
   const third = await home.serve('serve');

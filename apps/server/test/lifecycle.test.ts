@@ -41,6 +41,7 @@ async function collectionOf(name, first, ...later) {
   await store.collections.create(name, first);
   const { id } = await store.collections.named(name);
   for (const spec of later) {
+    await store.indexes.add(id, spec);
     const outcome = { spec, report: {}, decide: () => ({ promoted: true, message: '' }) };
     await store.runs.publish(await store.runs.create(id, {}), outcome);
   }
@@ -151,6 +152,7 @@ test('deleting a collection takes its name from the keys that were limited to it
 
 test('a collection that is stuck holds up no other, and a release that is loading holds up no write', async () => {
   const [stuck, free] = [await collectionOf('stuck', lexical), await collectionOf('free', dense, lexical)];
+  const [stuckIndex] = await store.indexes.list(stuck);
   const memory = await openEngine({}, '');
   let waiting = 0;
   const { promise: released, resolve: release } = Promise.withResolvers();
@@ -159,7 +161,7 @@ test('a collection that is stuck holds up no other, and a release that is loadin
     open: (source, ...rest) => {
       const vectorsAfter = (...asked) => stall().then(() => source.vectorsAfter(...asked));
       async function* changesAfter(seq) {
-        if (source.id === stuck) await stall();
+        if (source.id === stuckIndex.id) await stall();
         yield* source.changesAfter(seq);
       }
       return memory.open({ ...source, vectorsAfter, changesAfter }, ...rest);
@@ -189,7 +191,7 @@ test('storage follows the live documents, with nobody asking', async () => {
   onTestFinished(() => trainer.close());
   const ids = Array.from({ length: 20 }, (_, i) => `d${i}`);
   const stored = async () => {
-    const space = await store.spaces.find(id, dense.encoder.fingerprint);
+    const space = await store.spaces.find(id, dense);
     const { rowCount: documents } = await sql.query(`SELECT FROM "Document" WHERE "collectionId" = ${id}`);
     return { documents, vectors: space.rowCount, segments: (await store.spaces.segments.list(space.id)).length };
   };

@@ -18,7 +18,10 @@ const ROWS_PER_REWRITTEN_SEGMENT = 1024;
 const PAUSE = { leastMs: 1000, factor: 50, afterFailureMs: 600_000 };
 
 /** Undefined for a segment that is damaged. */
-async function readSegment({ artifacts }: Store, { artifact }: StoredSegment): Promise<VectorSegment | undefined> {
+export async function readSegment(
+  { artifacts }: Store,
+  { artifact }: StoredSegment,
+): Promise<VectorSegment | undefined> {
   try {
     return decodeSegment(await artifacts.get(artifact));
   } catch (error) {

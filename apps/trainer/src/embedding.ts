@@ -1,10 +1,11 @@
-import { embeddedTexts, fieldNames, idsOf } from '@tandem/contracts';
+import { embeddedTexts, idsOf, withFields } from '@tandem/contracts';
 import { encodeSegment, segmentOf } from '@tandem/dense';
 import { type Shard, textKey, type VectorSpace } from '@tandem/store';
 import { compactVectors, mendVectors } from './compaction';
 import { documentEncoder } from './document-encoder';
 import type { JobContext } from './job-context';
 import { extendGraph } from './neighbour-graph';
+import { copyVectors } from './shared-vectors';
 
 const TEXTS_PER_SHARD = 4000;
 const MAX_SHARDS = 64;
@@ -30,8 +31,8 @@ function inSegments<T extends { bytes: number }>(texts: readonly T[]): T[][] {
  * document was edited before its text could be read, since another may still hold that text.
  */
 async function embedMissing(context: JobContext, space: VectorSpace, shard: Shard): Promise<boolean> {
-  const { artifacts, documents, releases, spaces } = context.store;
-  const fields = fieldNames(await releases.spec(space.collectionId, 1));
+  const { artifacts, documents, spaces } = context.store;
+  const { fields } = space;
   const missing = await spaces.missing(space, shard);
   if (missing.length === 0) return true;
   const groups = inSegments(missing);
@@ -42,7 +43,9 @@ async function embedMissing(context: JobContext, space: VectorSpace, shard: Shar
       await context.report({ step: 'embed', fraction: (shard.index + i / groups.length) / shard.count });
       const held = await documents.get(space.collectionId, idsOf(group));
       const texts = new Map(
-        held.flatMap((document) => embeddedTexts(document, fields)).map((text) => [textKey(text), text]),
+        held
+          .flatMap((document) => embeddedTexts(withFields(document, fields), fields))
+          .map((text) => [textKey(text), text]),
       );
       const keys = group.map(({ key }) => key).filter((key) => texts.has(key));
       foundAll &&= keys.length === group.length;
@@ -68,6 +71,7 @@ export async function embedSpace(context: JobContext, spaceId: number): Promise<
   const { runId, sharded } = context.job.data;
   await mendVectors(context, spaceId);
   const space = await spaces.get(spaceId);
+  if (!sharded) await copyVectors(context, space);
   const count = sharded ? 0 : Math.min(MAX_SHARDS, Math.ceil((await spaces.missing(space)).length / TEXTS_PER_SHARD));
   if (sharded || count > 1) await context.awaitShards('embed-shard', count, { runId, spaceId });
 

@@ -1,6 +1,6 @@
-import { type RunProgress, type Services, TandemError } from '@tandem/contracts';
+import { type IndexSpec, type RunProgress, type Services, TandemError } from '@tandem/contracts';
 import type { JobData, JobName, Jobs } from '@tandem/jobs';
-import type { Store } from '@tandem/store';
+import { embeddingProgress, type Store } from '@tandem/store';
 import { type SandboxedJob, WaitingChildrenError } from 'bullmq';
 
 /** What every job may do: report, stop when told to, and split itself into shards. */
@@ -20,6 +20,15 @@ export class JobContext {
     const { runId } = this.job.data;
     if (runId && !(await this.store.runs.advance(runId, progress, estimateMs))) {
       throw new TandemError('CONFLICT', 'The run has ended.');
+    }
+  }
+
+  /** Waits until trainers have given every document written so far its vectors in a release. */
+  async awaitVectors(collectionId: number, spec: IndexSpec, step: RunProgress['step']): Promise<void> {
+    const collection = await this.store.collections.get(collectionId);
+    for await (const { done, total } of embeddingProgress(this.store, collection, spec, this.signal)) {
+      const fraction = step === 'embed' ? done / (total || 1) : 0;
+      await this.report({ step, fraction, detail: `waiting for vectors: ${done} of ${total}` });
     }
   }
 

@@ -1,7 +1,7 @@
 import { embeddedText, fieldNames, type ReleaseSpec } from '@tandem/contracts';
 import { type Engine, openEngine } from '@tandem/engines';
 import { type OpenRelease, openRelease, type Parts, type Replica, Searcher } from '@tandem/search';
-import { type Run, sourceOf, type Store } from '@tandem/store';
+import { indexFingerprint, type Run, sourceOf, type Store } from '@tandem/store';
 import { LRUCache } from 'lru-cache';
 import type { JobContext } from './job-context';
 
@@ -29,7 +29,7 @@ export class LoadedCollection {
   /** The one that the run's last step here used, caught up with the database, or else a new one. */
   static async shared({ store, services }: JobContext, run: Run, spec: ReleaseSpec): Promise<LoadedCollection> {
     const { id, seq } = await store.collections.get(run.collectionId);
-    const key = JSON.stringify([run.id, fieldNames(spec), spec.lexical.language, spec.lexical.analysis]);
+    const key = `${run.id} ${indexFingerprint(spec)}`;
     if (current?.key === key) {
       await current.collection.replica.catchUp(seq);
       return current.collection;
@@ -37,7 +37,7 @@ export class LoadedCollection {
     await LoadedCollection.unload();
     const engine = await openEngine(services, store.installation);
     try {
-      const replica = await engine.open(sourceOf(store, id), spec.lexical, seq);
+      const replica = await engine.open(await sourceOf(store, id, spec), spec.lexical, seq);
       current = { key, collection: new LoadedCollection(store, engine, replica, fieldNames(spec)) };
       return current.collection;
     } catch (error) {

@@ -36,7 +36,7 @@ export async function extendGraph(context: Context, spaceId: number): Promise<vo
   const { artifacts, spaces } = context.store;
   const space = await spaces.get(spaceId);
   if (space.rowCount <= Math.max(EXACT_ROWS, space.graphRows * (1 + STALE_SHARE))) return;
-  const stored = await spaces.vectorsAfter(space.collectionId, space.fingerprint, 0);
+  const stored = await spaces.vectorsAfter(space, 0);
   if (stored.generation !== space.generation) return;
   const saved = stored.graph ? await artifacts.get(stored.graph).catch(() => undefined) : undefined;
   const { artifact, rows } = await graphOver(context, stored.segments, saved);

@@ -28,6 +28,7 @@ async function run(context: JobContext): Promise<unknown> {
   const name = context.job.name as JobName;
   if (name === 'index') return indexSpace(context);
   if (name === 'embed-shard') return embedShard(context);
+  if (name === 'configure') return (await import('./configure/configure')).configure(context);
   // Tuning brings in TensorFlow.js, which indexing has no need to load.
   return (await import('./tuning')).runStep(name, context);
 }

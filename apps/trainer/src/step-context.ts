@@ -1,6 +1,6 @@
 import { type Device, openDevice } from '@tandem/compute';
 import type { DeviceName, ReleaseSpec, RunDetails, RunSettings, Step } from '@tandem/contracts';
-import { embeddingProgress, type Run, type Store } from '@tandem/store';
+import type { Store, TuningRun } from '@tandem/store';
 import type { Progress } from '@tandem/training';
 import type { JobContext } from './job-context';
 import { LoadedCollection } from './loaded-collection';
@@ -13,7 +13,7 @@ export class StepContext {
 
   constructor(
     readonly job: JobContext,
-    readonly run: Run,
+    readonly run: TuningRun,
     private readonly name: Step,
   ) {
     this.store = job.store;
@@ -38,12 +38,8 @@ export class StepContext {
   }
 
   /** Waits until every document written so far has its vectors in a release. */
-  async awaitVectors({ encoder }: ReleaseSpec): Promise<void> {
-    if (!encoder) return;
-    const collection = await this.store.collections.get(this.run.collectionId);
-    for await (const { done, total } of embeddingProgress(this.store, collection, encoder, this.job.signal)) {
-      await this.report(this.name === 'embed' ? done / (total || 1) : 0, `waiting for vectors: ${done} of ${total}`);
-    }
+  awaitVectors(spec: ReleaseSpec): Promise<void> {
+    return this.job.awaitVectors(this.run.collectionId, spec, this.name);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

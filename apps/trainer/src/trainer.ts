@@ -19,8 +19,12 @@ async function sweep(store: Store, jobs: Jobs): Promise<void> {
   for (const space of await store.spaces.behind()) await jobs.startIndexing(space.id);
   for (const id of await store.spaces.unchecked()) await jobs.startIndexing(id);
   for (const run of await store.runs.active()) {
-    if (Date.now() - run.updatedAt.getTime() < LOST_AFTER_MS || (await jobs.carries(run.id))) continue;
-    await store.runs.end(run.id, 'failed', 'The queue lost the run. Tune again.');
+    if (Date.now() - run.updatedAt.getTime() < LOST_AFTER_MS || (await jobs.carries(run.id, run.kind))) continue;
+    await store.runs.end(
+      run.id,
+      'failed',
+      `The queue lost the run. ${run.kind === 'tune' ? 'Tune' : 'Configure'} again.`,
+    );
   }
 }
 
@@ -55,7 +59,7 @@ export async function startTrainer(services: Services): Promise<{ close(): Promi
   const stops = [
     repeat(SWEEP_MS, () => sweep(store, jobs), logFailure('look for work')),
     repeat(COLLECT_MS, store.collectArtifacts, logFailure('delete unused artifacts')),
-    repeat(COLLECT_MS, () => engine.collect(store.collections.inUse), logFailure('delete unused indexes')),
+    repeat(COLLECT_MS, () => engine.collect(store.indexes.inUse), logFailure('delete unused indexes')),
     repeat(ANNOUNCE_MS, announce, logFailure('announce the trainer')),
   ];
   return {

@@ -32,7 +32,11 @@ async function resultsSoFar(job: JobContext): Promise<object> {
 
 export async function runStep(name: Step | 'mine-shard', job: JobContext): Promise<unknown> {
   const { runId, shard, sharded } = job.job.data;
-  await using step = new StepContext(job, await job.store.runs.get(runId!), name === 'mine-shard' ? 'mine' : name);
+  await using step = new StepContext(
+    job,
+    await job.store.runs.get(runId!, 'tune'),
+    name === 'mine-shard' ? 'mine' : name,
+  );
   try {
     if (!shard && !sharded) await step.report(0);
     const handed = await resultsSoFar(job);

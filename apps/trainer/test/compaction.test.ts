@@ -60,7 +60,7 @@ async function collectionOn(openSearchUrl) {
   const name = `c${randomUUID()}`;
   await store.collections.create(name, spec);
   const { id } = await store.collections.named(name);
-  const spaceId = (await store.spaces.want(id, encoder, 0)).id;
+  const spaceId = (await store.spaces.want(id, spec, 0)).id;
   const installation = randomUUID();
   const engine = await openEngine({ openSearchUrl }, installation);
   onTestFinished(() => engine.collect(async () => []).finally(() => engine.close()));
@@ -100,7 +100,7 @@ async function collectionOn(openSearchUrl) {
       await store.spaces.markEmbedded(space, reached);
     },
     async open(changes = {}) {
-      const replica = await engine.open({ ...sourceOf(store, id), ...changes }, lexical, await seq());
+      const replica = await engine.open({ ...(await sourceOf(store, id, spec)), ...changes }, lexical, await seq());
       return { replica, dense: (await replica.followVectors(encoder, WIDTH)).index };
     },
     async check({ replica, dense }) {
@@ -156,7 +156,7 @@ describe.each(ENGINES)('in %s', (_, openSearchUrl) => {
       () => collection.compact(once(() => oneOf([put, () => put().then(() => collection.embed())]))),
       () => collection.compact(),
       async () => followers[0].replica.catchUp(await collection.seq()),
-      async () => savedIndexes.push(await store.collections.savedIndex(collection.id)),
+      async () => savedIndexes.push(await (await sourceOf(store, collection.id, spec)).savedIndex()),
     ];
     for (let round = 0; round < 8; round++) {
       for (let i = 0; i < 15; i++) await oneOf(steps);
@@ -194,7 +194,7 @@ describe.each(ENGINES)('in %s', (_, openSearchUrl) => {
     let meanwhile;
     const slow = await collection.open({
       async *changesAfter(seq) {
-        for await (const page of store.documents.changesAfter(collection.id, seq)) {
+        for await (const page of (await sourceOf(store, collection.id, spec)).changesAfter(seq)) {
           await meanwhile?.();
           meanwhile = undefined;
           yield page;

@@ -10,8 +10,9 @@ export interface StoredVectors {
   graph: string | null;
 }
 
-/** Where a collection's indexes come from. It lets the model libs follow the database without knowing of it. */
+/** Where one index of a collection comes from. It lets the model libs follow the database without knowing of it. */
 export interface CollectionSource {
+  /** The index's id, which no other index of any collection has. */
   id: number;
   artifacts: Artifacts;
   changesAfter(seq: number): AsyncIterable<Change[]>;

@@ -105,7 +105,7 @@ export interface Change {
   seq: number;
   /** The document as JSON, or null once it is deleted. */
   body: string | null;
-  /** The keys of `embeddedTexts`, which identify the document's vectors. */
+  /** The keys of `embeddedTexts` for the index's fields, which identify the document's vectors. */
   textKeys: string[];
 }
 
@@ -117,7 +117,7 @@ export function fieldText(document: Document, field: string): string {
   return Object.hasOwn(document.fields, field) ? document.fields[field] : '';
 }
 
-/** What the encoder reads: the fields in the collection's order. */
+/** What the encoder reads: the fields in the release's order. */
 export function embeddedText(document: Document, fields: readonly string[]): string {
   return fields
     .map((field) => fieldText(document, field).trim())

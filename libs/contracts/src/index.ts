@@ -17,3 +17,5 @@ export * from './filter-text';
 export * from './query-key';
 export * from './collection-source';
 export * from './import-report';
+export * from './configuration';
+export * from './searched-fields';

@@ -1,4 +1,5 @@
 import type { Split } from './collection';
+import type { ConfigureSettings, IndexChange } from './configuration';
 import type { RunSettings } from './run';
 import type { Method } from './search';
 
@@ -112,7 +113,9 @@ export interface Report {
   baseRelease: number;
   method: Method;
   alpha: number;
-  settings: RunSettings;
+  settings: RunSettings | ConfigureSettings;
+  /** Only a configure run has this. */
+  index?: IndexChange;
   data: DataVersion;
   training?: TrainingReport;
   fields: FieldReport;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { IndexChange } from './configuration';
 import type { DataVersion, TrainingReport } from './report';
 
 export const DEVICES = ['auto', 'cpu', 'webgpu', 'cuda', 'tensorflow'] as const;
@@ -47,6 +48,10 @@ export const STEPS = [
 ] as const;
 export type Step = (typeof STEPS)[number];
 
+/** A `tune` run trains on the live release's index. A `configure` run builds another index. */
+export const RUN_STEPS = { tune: STEPS, configure: ['index', 'embed', 'evaluate', 'publish'] } as const;
+export type RunKind = keyof typeof RUN_STEPS;
+
 export type RunStatus = 'queued' | 'running' | 'succeeded' | 'failed' | 'cancelled';
 
 export function isActive(status: RunStatus): boolean {
@@ -54,7 +59,7 @@ export function isActive(status: RunStatus): boolean {
 }
 
 export interface RunProgress {
-  step: Step;
+  step: (typeof RUN_STEPS)[RunKind][number];
   /** How much of the step is done, from 0 to 1. */
   fraction: number;
   detail?: string;
@@ -81,4 +86,5 @@ export interface RunDetails {
   pairsPerSecond?: number;
   /** The step that training went on from, after its trainer stopped. */
   resumedFrom?: number;
+  texts?: IndexChange['texts'];
 }

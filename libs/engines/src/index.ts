@@ -2,14 +2,14 @@ import type { CollectionSource, LexicalSpec, Services } from '@tandem/contracts'
 import type { Replica } from '@tandem/search';
 import { MemoryReplica } from './memory/replica';
 
-/** The collections that exist, each with the fingerprints of its encoders. */
-export type InUse = () => Promise<{ id: number; fingerprints: string[] }[]>;
+/** The indexes that exist, each with the fingerprints of its encoders. */
+export type InUse = () => Promise<{ id: number; encoders: string[] }[]>;
 
 /** Where the indexes live. */
 export interface Engine {
-  /** The replica has caught up with `seq`. */
+  /** A replica of the source's index, which has caught up with `seq`. */
   open(source: CollectionSource, lexical: LexicalSpec, seq: number): Promise<Replica>;
-  /** Deletes whatever the engine still has of other collections and encoders. */
+  /** Deletes whatever the engine still has of other indexes and encoders. */
   collect(inUse: InUse): Promise<void>;
   /** Throws if the engine cannot be used. */
   check(): Promise<void>;

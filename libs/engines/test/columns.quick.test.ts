@@ -4,7 +4,7 @@ import { Columns } from '../src/memory/columns';
 import { HeldDocuments } from '../src/memory/held-documents';
 
 function columnsOf(attributesById) {
-  const held = new HeldDocuments();
+  const held = new HeldDocuments([]);
   const columns = new Columns(held);
   const write = (id, attributes) =>
     columns.follow(held.apply({ id, seq: 1, textKeys: [], body: JSON.stringify({ id, fields: {}, attributes }) }));

@@ -1,13 +1,13 @@
 // Every engine must give what a fresh index and a pass over the documents give. `npm run test:opensearch` adds OpenSearch.
 import { hash, randomUUID } from 'node:crypto';
 import { seededRandom } from '@tandem/compute';
-import { byRank, embeddedTexts, idsOf } from '@tandem/contracts';
+import { byRank, embeddedTexts, idsOf, withFields } from '@tandem/contracts';
 import { encodeSegment, segmentOf } from '@tandem/dense';
 import { openEngine } from '@tandem/engines';
 import { dot, mean } from '@tandem/lists';
 import { compileFilter, valuesOf } from '@tandem/search';
 import { InvertedIndex, locate, Scorer } from '@tandem/sparse';
-import { afterAll, describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 
 const { TANDEM_TEST_OPENSEARCH } = process.env;
 const ENGINES = [['memory', undefined], ...(TANDEM_TEST_OPENSEARCH ? [['OpenSearch', TANDEM_TEST_OPENSEARCH]] : [])];
@@ -57,9 +57,8 @@ const chunksOf = (key) => {
 };
 const near = (hits) => hits.map(({ id, score }) => ({ id, score: expect.closeTo(score, 5) }));
 
-/** The database's side of a collection, under seeded edits. */
+/** The database's side of an index, under seeded edits. Every index gets the same ones. */
 class Source {
-  id = 1;
   seq = 0;
   changes = new Map();
   embedded = new Set();
@@ -79,6 +78,10 @@ class Source {
     segments: this.segments.slice(number),
     numbers: this.segments.map((_, i) => i + 1).slice(number),
   });
+
+  constructor(id = 1, fields = FIELDS) {
+    Object.assign(this, { id, fields });
+  }
 
   async *changesAfter(seq) {
     yield [...this.changes.values()].filter((change) => change.seq > seq);
@@ -108,7 +111,7 @@ class Source {
         attributes,
         ...pick([{}, {}, { language: 'de' }]),
       };
-      const textKeys = embeddedTexts(document, FIELDS).map(keyOf);
+      const textKeys = embeddedTexts(withFields(document, this.fields), this.fields).map(keyOf);
       this.changes.set(id, {
         id,
         seq: this.seq,
@@ -240,4 +243,45 @@ describe.each(ENGINES)('in %s', async (_, openSearchUrl) => {
       }
     });
   });
+});
+
+test.each(ENGINES)('in %s, two indexes follow one collection, and one outlives the other', async (_, openSearchUrl) => {
+  const engine = await openEngine({ openSearchUrl }, randomUUID());
+  onTestFinished(() => engine.collect(async () => []).finally(() => engine.close()));
+  const open = async (id, fields, language) => {
+    const source = new Source(id, fields);
+    const weighting = { language, k1: 1.2, fields: fields.map((name) => ({ name, weight: 1, b: 0.75 })) };
+    const replica = await engine.open(source, weighting, 0);
+    return { source, weighting, replica, dense: (await replica.followVectors(encoder, 8)).index };
+  };
+  const editAndCheck = async ({ source, weighting, replica, dense }) => {
+    source.edit(25);
+    await source.embed();
+    await replica.catchUp(source.seq);
+    const documents = source.documents.map((document) => withFields(document, source.fields));
+    expect(await replica.documents(idsOf(documents))).toEqual(documents);
+
+    const fresh = await InvertedIndex.open(source.fields, weighting.language);
+    for (const document of documents) fresh.set(document);
+    const [scorer, options] = [new Scorer(fresh, weighting), { weighting, typos: false }];
+    const [hits] = await replica.lexical.topK(['valves b c'], 50, options);
+    expect(hits).toEqual(near(scorer.topK(scorer.terms('valves b c', options), 50)));
+    expect(hits).not.toEqual([]);
+
+    // A filter finds the same documents, whether its values are searched or not.
+    const [{ vector }] = chunksOf('abcdef');
+    for (const filter of FILTERS) {
+      const expected = source.documents.filter(compileFilter(filter)).flatMap(({ id }) => {
+        const [key] = source.changes.get(id).textKeys;
+        return key ? { id, score: Math.max(...chunksOf(key).map((chunk) => dot(vector, chunk.vector, 0))) } : [];
+      });
+      const asked = { aggregation: 'concat', searched: source.fields.map(() => true), filter };
+      expect(await dense.topK([vector], 50, asked)).toEqual([near(expected.sort(byRank))]);
+    }
+  };
+  const [first, second] = [await open(1, FIELDS, 'en'), await open(2, ['tags', 'text', 'price'], 'de')];
+  for (const index of [first, second, first, second]) await editAndCheck(index);
+  await engine.collect(async () => [{ id: 2, encoders: [encoder.fingerprint] }]);
+  expect((await second.replica.ids()).sort()).toEqual(idsOf(second.source.documents).sort());
+  await editAndCheck(second);
 });

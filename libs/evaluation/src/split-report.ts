@@ -100,7 +100,7 @@ export function splitReport(trial: Trial): SplitReport {
     live: meanMetrics(trial.live),
     comparison: compare(chosen, live),
     control: compare(chosen, mismatchedScores(results)),
-    encoder: scores.dense && compare(scores.dense, scoresOf(trial.before.dense)),
+    encoder: scores.dense && trial.before.dense && compare(scores.dense, scoresOf(trial.before.dense)),
     tests: Object.fromEntries(tests),
     alphaCurve: curves[0]?.map((_, i) => mean(curves.map((curve) => curve[i]))),
     gapClosed: gapClosed(chosen),

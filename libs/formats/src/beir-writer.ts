@@ -2,19 +2,20 @@ import { createWriteStream } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { Document, Judgment, Query } from '@tandem/contracts';
+import { type Document, type Judgment, type Query, valueText } from '@tandem/contracts';
 import { stringify } from 'csv-stringify/sync';
 
 export interface ExportedQuery extends Query {
   judgments: Pick<Judgment, 'documentId' | 'grade' | 'author' | 'reason'>[];
 }
 
-/** A document as one flat record. An attribute that shares a name with a field or the id is kept under `metadata`. */
+/** A document as one flat record. An attribute that shares a name with the id, or with a field of other text, is kept under `metadata`. */
 function recordOf({ id, fields, attributes = {}, language, group }: Document): Record<string, unknown> {
   const own = { _id: id, ...fields, ...(language && { language }), ...(group && { group }) };
-  const others = Object.entries(attributes).map(
-    ([name, value]) => [Object.hasOwn(own, name) ? `metadata.${name}` : name, value] as const,
-  );
+  const others = Object.entries(attributes).map(([name, value]) => {
+    const isTaken = Object.hasOwn(own, name) && fields[name] !== valueText(value);
+    return [isTaken ? `metadata.${name}` : name, value] as const;
+  });
   return { ...own, ...Object.fromEntries(others) };
 }
 

@@ -20,6 +20,12 @@ function isScalar(value: unknown): value is string | number | boolean {
   return typeof value !== 'object' && value !== undefined;
 }
 
+/** A list of tags or a number is kept as an attribute even while it is searched, so that it filters as what it is. */
+function isTypedValue(column: string, value: unknown): boolean {
+  const isTyped = Array.isArray(value) ? value.every(isScalar) : isScalar(value) && typeof value !== 'string';
+  return isTyped && !TEXT_NAMES.includes(looseName(column));
+}
+
 /** Nested objects become dotted names, and a list of anything but plain values becomes JSON text. */
 function flatten(name: string, value: unknown, place: string, depth = 0): [string, Attributes[string]][] {
   if (value === null || value === undefined || value === '' || Number.isNaN(value)) return [];
@@ -51,7 +57,8 @@ export class DocumentMapper {
       id,
       fields: Object.fromEntries(present.map(([field, column]) => [field, textIn(row, column)])),
     };
-    const used = new Set([this.id, ...this.fields.values(), ...this.ignored]);
+    const asText = [...this.fields.values()].filter((column) => !isTypedValue(column, cells.get(column)));
+    const used = new Set([this.id, ...asText, ...this.ignored]);
     const attributes = [];
     for (const [i, [column, value]] of [...cells].entries()) {
       if (used.has(column)) continue;

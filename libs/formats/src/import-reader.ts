@@ -8,6 +8,7 @@ import {
   type Skipped,
   type Split,
   TandemError,
+  withFields,
 } from '@tandem/contracts';
 import { inGroupsOf } from '@tandem/lists';
 import { type Destination, doubtAbout } from './destination';
@@ -85,7 +86,10 @@ export class ImportReader {
         if (documents.length) yield { documents };
         [documents, characters, this.source] = [[], 0, source];
       }
-      for (const field of Object.keys(document.fields)) this.fieldsSeen.add(field);
+      // A collection may also search a nested value, which the mapper leaves among the attributes.
+      const { existing } = this.options;
+      for (const field of Object.keys((existing ? withFields(document, existing.fields) : document).fields))
+        this.fieldsSeen.add(field);
       this.counts.documents++;
       documents.push(document);
       characters += json.length;

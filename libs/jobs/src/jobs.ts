@@ -1,4 +1,4 @@
-import { type Services, type Step, STEPS } from '@tandem/contracts';
+import { type RunKind, type Services, type Step, STEPS } from '@tandem/contracts';
 import { sum } from '@tandem/lists';
 import type { FlowJob, FlowProducer, JobsOptions, Queue, SandboxedJob, Worker, WorkerOptions } from 'bullmq';
 import { connect, type Connection } from './connection';
@@ -7,9 +7,9 @@ import { connect, type Connection } from './connection';
 export const QUEUES = ['tuning', 'indexing'] as const;
 export type QueueName = (typeof QUEUES)[number];
 
-export type JobName = Step | 'index' | 'mine-shard' | 'embed-shard';
+export type JobName = Step | 'configure' | 'index' | 'mine-shard' | 'embed-shard';
 
-/** A job belongs to a tuning run, or else to a vector space that is behind. */
+/** A job belongs to a run, or else to a vector space that is behind. */
 export interface JobData {
   runId?: number;
   spaceId?: number;
@@ -26,12 +26,15 @@ const RETRIED: JobsOptions = { attempts: 3, backoff: { type: 'exponential', dela
 const KEPT_FOR_S = 7 * 24 * 3600;
 const KEPT: JobsOptions = { removeOnComplete: { age: KEPT_FOR_S }, removeOnFail: { age: KEPT_FOR_S } };
 
-function stepId(runId: number, step: Step): string {
+/** The jobs of each kind of run, in order. */
+const RUN_JOBS: Record<RunKind, readonly JobName[]> = { tune: STEPS, configure: ['configure'] };
+
+function stepId(runId: number, step: JobName): string {
   return `run-${runId}-${step}`;
 }
 
 /** BullMQ runs children before their parent, so a run is a chain with its last step at the root. */
-function flowOf(runId: number, [step, ...earlier]: Step[], isRoot = true): FlowJob {
+function flowOf(runId: number, [step, ...earlier]: JobName[], isRoot = true): FlowJob {
   return {
     name: step,
     queueName: 'tuning',
@@ -56,13 +59,15 @@ export class Jobs {
     return new Jobs(connection, queues, flows);
   }
 
-  async startRun(runId: number): Promise<void> {
-    await this.flows.add(flowOf(runId, STEPS.toReversed())).catch(this.connection.fail);
+  async startRun(runId: number, kind: RunKind = 'tune'): Promise<void> {
+    await this.flows.add(flowOf(runId, RUN_JOBS[kind].toReversed())).catch(this.connection.fail);
   }
 
   /** Whether the queue still means to finish the run. */
-  async carries(runId: number): Promise<boolean> {
-    const state = await this.queues.tuning.getJobState(stepId(runId, STEPS.at(-1)!)).catch(this.connection.fail);
+  async carries(runId: number, kind: RunKind): Promise<boolean> {
+    const state = await this.queues.tuning
+      .getJobState(stepId(runId, RUN_JOBS[kind].at(-1)!))
+      .catch(this.connection.fail);
     return state !== 'unknown' && state !== 'failed';
   }
 

@@ -131,7 +131,7 @@ describe.skipIf(!pgBouncerProgram)('through PgBouncer', () => {
   test('in transaction mode, the store works, and what needs a session says so', async () => {
     const url = await pooled('transaction');
     const { store, jobs } = await open(url);
-    expect(await store.collections.inUse()).toEqual([]);
+    expect(await store.indexes.inUse()).toEqual([]);
     await expect(jobs()).rejects.toThrow(/pooler in transaction mode.*REDIS_URL/);
     await expect(open(`${url}?schema=search`)).rejects.toThrow(/pooler in transaction mode.*search_path/);
   });

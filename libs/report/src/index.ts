@@ -1,4 +1,5 @@
 export * from './charts';
+export * from './index-change';
 export * from './page';
 export * from './summary';
 export * from './tables';

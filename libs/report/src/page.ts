@@ -31,6 +31,10 @@ function tableHtml({ title, head, rows }: ReportTable): string {
   return body && `<section><h2>${escaped(title)}</h2><table>${row('th', head)}${body}</table></section>\n`;
 }
 
+function isModelFolder(setting: unknown): setting is { name: string } {
+  return typeof setting === 'object' && !Array.isArray(setting);
+}
+
 /** The report as one HTML file. It has no script, and loads nothing. */
 export function reportPage(collection: string, release: number, report: Report): string {
   const title = escaped(`${collection}, release ${release}`);
@@ -38,7 +42,10 @@ export function reportPage(collection: string, release: number, report: Report):
   const charts = split
     ? [intervalChart(report, split), ...(split.alphaCurve ? [alphaChart(report.alpha, split.alphaCurve)] : [])]
     : [];
-  const settings = Object.entries(report.settings).map(([name, value]) => [name, String(value)]);
+  const settings = Object.entries(report.settings).map(([name, value]) => [
+    name,
+    String(isModelFolder(value) ? value.name : value),
+  ]);
   const tables = [
     ...(split
       ? [

@@ -1,4 +1,5 @@
 import { type Comparison, type Report, signed, type SplitReport } from '@tandem/contracts';
+import { indexChangeLines } from './index-change';
 
 /** The split that a report shows: test where there is one, and else dev. A run without real judgments has neither. */
 export function shownSplit({ splits }: Report): (SplitReport & { name: string }) | undefined {
@@ -40,6 +41,7 @@ export function summaryLines(report: Report): string[] {
   const source = data.synthetic === 'llm' ? 'a language model wrote' : 'were made from the corpus';
   const kept = training?.keptStep ? `kept step ${training.keptStep}` : 'kept the old encoder, which no checkpoint beat';
   return [
+    ...(report.index ? indexChangeLines(report.index) : []),
     ...(split
       ? resultLines(report, split)
       : ['The gain is unproven: the collection has no real judgments to measure it on.']),
@@ -47,6 +49,6 @@ export function summaryLines(report: Report): string[] {
       `The ${data.queries.encoder + data.queries.fusion} training queries are synthetic: ${data.synthetic === 'llm' ? `${source} them` : `they ${source}`}.`,
     training &&
       `Trained ${training.steps} steps on ${training.pairs} pairs (${training.device}, ${training.pairsPerSecond.toFixed(1)} pairs/s), and ${kept}.`,
-    `Seed ${settings.seed}, documents as of write ${data.seq}, judgments ${data.judgments}.`,
+    `${'seed' in settings ? `Seed ${settings.seed}, documents` : 'Documents'} as of write ${data.seq}, judgments ${data.judgments}.`,
   ].filter((line) => typeof line === 'string');
 }

@@ -8,7 +8,10 @@ export interface Entry {
   language: string;
 }
 
-/** A collection in an engine. It applies the database's writes in order, so every replica converges. */
+/**
+ * One index of a collection, in an engine: its documents, with the fields and language of some releases. It applies the
+ * database's writes in order, so every replica converges.
+ */
 export interface Replica {
   documents: DocumentLookUp;
   lexical: LexicalIndex;

@@ -17,6 +17,7 @@ import type { Store } from './store';
 /** Parents before their children. Open imports, trainers and the installation's id belong to the running system. */
 const TABLES = [
   'Collection',
+  'Index',
   'Document',
   'Query',
   'Judgment',
@@ -28,7 +29,7 @@ const TABLES = [
   'LoggedQuery',
   'ApiKey',
 ] as const;
-const NUMBERED = ['Collection', 'Judgment', 'Run', 'VectorSpace', 'ApiKey'];
+const NUMBERED = ['Collection', 'Index', 'Judgment', 'Run', 'VectorSpace', 'ApiKey'];
 const MANIFEST = 'backup.json';
 
 const manifestSchema = z.object({
@@ -36,6 +37,11 @@ const manifestSchema = z.object({
   migration: z.string(),
   tables: z.array(z.object({ name: z.enum(TABLES), columns: z.array(z.string()) })),
 });
+
+interface Table {
+  name: string;
+  columns: string[];
+}
 
 function inTransaction<T>(url: string, mode: string, work: (client: pg.Client) => Promise<T>): Promise<T> {
   return withDatabase(url, async (client) => {
@@ -51,7 +57,11 @@ async function copyArtifacts(client: pg.Client, from: StoredArtifacts, to: Store
   for (const { key } of rows) await to.put(await from.get(key));
 }
 
-function tableSql({ name, columns }: z.infer<typeof manifestSchema>['tables'][number]): string {
+async function columnsOf(client: pg.Client, name: string): Promise<string[]> {
+  return (await client.query(`SELECT * FROM "${name}" LIMIT 0`)).fields.map((field) => field.name);
+}
+
+function tableSql({ name, columns }: Table): string {
   return `"${name}" (${columns.map(pg.escapeIdentifier).join()})`;
 }
 
@@ -62,10 +72,7 @@ export function backUp({ databaseUrl }: Services, { artifacts }: Store, folder: 
     await mkdir(folder, { recursive: true, mode: 0o700 });
     const tables = [];
     for (const name of TABLES) {
-      const table = {
-        name,
-        columns: (await client.query(`SELECT * FROM "${name}" LIMIT 0`)).fields.map((field) => field.name),
-      };
+      const table = { name, columns: await columnsOf(client, name) };
       const file = createWriteStream(join(folder, `${name}.gz`), { flush: true });
       await pipeline(client.query(copyTo(`COPY ${tableSql(table)} TO STDOUT`)), createGzip({ level: 1 }), file);
       tables.push(table);
@@ -85,6 +92,25 @@ async function readManifest(folder: string): Promise<z.infer<typeof manifestSche
   throw new TandemError('PRECONDITION_FAILED', `The backup in ${folder} was made by a newer Tandem.`);
 }
 
+/** Rows that have columns which the table has since lost go through `Former<table>`, where a row upgrade finds those. */
+async function loadTable(client: pg.Client, { name, columns }: Table, path: string): Promise<void> {
+  const load = (table: string): Promise<void> =>
+    pipeline(
+      createReadStream(path),
+      createGunzip(),
+      client.query(copyFrom(`COPY ${tableSql({ name: table, columns })} FROM STDIN`)),
+    );
+  const current = await columnsOf(client, name);
+  const { kept = [], lost = [] } = Object.groupBy(columns, (column) => (current.includes(column) ? 'kept' : 'lost'));
+  if (lost.length === 0) return load(name);
+  const added = lost.map((column) => `${pg.escapeIdentifier(column)} text`).join();
+  await client.query(`CREATE TEMP TABLE "Former${name}" (LIKE "${name}" INCLUDING DEFAULTS, ${added}) ON COMMIT DROP`);
+  await load(`Former${name}`);
+  await client.query(
+    `INSERT INTO ${tableSql({ name, columns: kept })} SELECT ${kept.map(pg.escapeIdentifier).join()} FROM "Former${name}"`,
+  );
+}
+
 /** Restores all of a backup or none of it, and never over anything. An older backup's rows are brought up to date. */
 export async function restore({ databaseUrl }: Services, { artifacts }: Store, folder: string): Promise<void> {
   const { tables, migration } = await readManifest(folder);
@@ -98,11 +124,7 @@ export async function restore({ databaseUrl }: Services, { artifacts }: Store, f
       );
     for (const table of tables) {
       const path = join(folder, `${table.name}.gz`);
-      await pipeline(
-        createReadStream(path),
-        createGunzip(),
-        client.query(copyFrom(`COPY ${tableSql(table)} FROM STDIN`)),
-      ).catch((cause: unknown) => {
+      await loadTable(client, table, path).catch((cause: unknown) => {
         throw new TandemError('BAD_REQUEST', `${path} could not be restored: ${messageOf(cause)}`, { cause });
       });
     }

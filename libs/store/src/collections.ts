@@ -1,5 +1,6 @@
 import { type ReleaseSpec, releaseSpecSchema, TandemError } from '@tandem/contracts';
 import type { Database, Transaction } from './database';
+import { addIndex } from './indexes';
 
 export interface Collection {
   id: number;
@@ -35,6 +36,7 @@ export async function createCollection(tx: Transaction, name: string, spec: Rele
   const [created] = await tx.collection.createManyAndReturn({ data: { name, history: [] }, skipDuplicates: true });
   if (!created) throw new TandemError('CONFLICT', `A collection named "${name}" already exists.`);
   await tx.release.create({ data: { collectionId: created.id, number: 1, spec } });
+  await addIndex(tx, created.id, spec);
   return created.id;
 }
 
@@ -44,13 +46,6 @@ export class Collections {
   list(): Promise<Collection[]> {
     return this.database.collection.findMany({ select: COLUMNS, orderBy: { name: 'asc' } });
   }
-
-  /** Every collection, with the encoders that its releases and runs use. */
-  readonly inUse = (): Promise<{ id: number; fingerprints: string[] }[]> => this.database.$queryRaw`
-    SELECT id, ARRAY(
-      SELECT fingerprint FROM "VectorSpace" WHERE "collectionId" = c.id
-      UNION SELECT coalesce(spec -> 'encoder' ->> 'fingerprint', '') FROM "Release" WHERE "collectionId" = c.id) AS fingerprints
-    FROM "Collection" c`;
 
   find(name: string): Promise<Collection | null> {
     return this.database.collection.findUnique({ where: { name }, select: COLUMNS });
@@ -91,15 +86,5 @@ export class Collections {
       queries: await this.database.query.count({ where: { collectionId } }),
       judgments: await this.database.judgment.count({ where: { collectionId } }),
     };
-  }
-
-  async savedIndex(id: number): Promise<{ artifact: string; seq: number } | undefined> {
-    const row = await this.database.collection.findUnique({ where: { id } });
-    return row?.indexArtifact ? { artifact: row.indexArtifact, seq: row.indexSeq } : undefined;
-  }
-
-  async saveIndex(id: number, { artifact, seq }: { artifact: string; seq: number }): Promise<void> {
-    const data = { indexArtifact: artifact, indexSeq: seq };
-    await this.database.collection.updateMany({ where: { id, indexSeq: { lte: seq } }, data });
   }
 }

@@ -6,6 +6,7 @@ import {
   idsOf,
   type ImportChanges,
   TandemError,
+  withFields,
 } from '@tandem/contracts';
 import { inTurns } from '@tandem/runtime';
 import type { Transaction } from './database';
@@ -35,6 +36,8 @@ export class DocumentChanges {
   constructor(
     private readonly tx: Transaction,
     private readonly collectionId: number,
+    /** The live release's. A value that has only moved between the fields and the attributes is no change. */
+    private readonly fields: readonly string[],
   ) {}
 
   get erased(): ImportChanges['erased'] {
@@ -52,7 +55,7 @@ export class DocumentChanges {
     this.counts.added += documents.length;
     for await (const rows of this.stored(idsOf(documents))) {
       await inTurns(rows, ({ id, body }) => {
-        const [before, after] = [documentIn(body), given.get(id)!];
+        const [before, after] = [documentIn(body), given.get(id)!].map((each) => withFields(each, this.fields));
         const isSame = isDeepStrictEqual(before, after);
         this.counts.added--;
         this.counts[isSame ? 'unchanged' : 'changed']++;

@@ -3,11 +3,14 @@ import { started } from '@tandem/runtime';
 import { type Database, LONG_TRANSACTION } from './database';
 import { type ExpectedDocument, refuseIfChanged } from './expected-documents';
 import { Prisma } from './generated/client';
+import { type KeyRun, keysSql } from './text-keys';
 import { Tombstones } from './tombstones';
 import { applyWrites, type Write, type WriteOptions } from './writes';
 
 /** A page of changes ends with the document that reaches either. */
 const CHANGES_PER_PAGE = { count: 2000, bytes: 32 * 2 ** 20 };
+
+const NO_KEYS: KeyRun = { fields: [], firstKey: null };
 
 type ChangeRow = { id: string; seq: number; body: string | null; keys: string; bytesSoFar: number };
 
@@ -73,12 +76,15 @@ export class Documents {
     return rows.map(({ bytes }) => bytes);
   }
 
-  /** The latest state of every document written after `seq`, in the order of the writes. A page is read while the last is used. */
-  async *changesAfter(collectionId: number, seq: number): AsyncGenerator<Change[]> {
+  /**
+   * The latest state of every document written after `seq`, in the order of the writes, with its text keys for `index`.
+   * A page is read while the last is used.
+   */
+  async *changesAfter(collectionId: number, seq: number, index: KeyRun = NO_KEYS): AsyncGenerator<Change[]> {
     const { count, bytes } = CHANGES_PER_PAGE;
     const pageAfter = (cursor: { seq: number; id: string }): Promise<ChangeRow[]> => {
       const page = this.database.$queryRaw<ChangeRow[]>`
-        SELECT id, seq, body, to_json("textKeys")::text AS keys, "bytesSoFar" FROM (
+        SELECT id, seq, body, to_json(${keysSql(index)})::text AS keys, "bytesSoFar" FROM (
           SELECT *, coalesce(sum(octet_length(body)) OVER (ORDER BY "collectionId", seq, id ROWS UNBOUNDED PRECEDING), 0)::float8 AS "bytesSoFar"
           FROM "Document"
           WHERE "collectionId" = ${collectionId} AND ("collectionId", seq, id) > (${collectionId}, ${cursor.seq}, ${cursor.id})

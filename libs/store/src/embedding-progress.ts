@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type EncoderSpec, TandemError } from '@tandem/contracts';
+import { type IndexSpec, TandemError } from '@tandem/contracts';
 import type { Collection } from './collections';
 import type { Store } from './store';
 
@@ -13,17 +13,18 @@ export interface EmbeddingProgress {
 }
 
 /**
- * Asks trainers for the collection's vectors under an encoder, and yields the count of texts until all are there.
+ * Asks trainers for a release's vectors, if it has a model, and yields the count of texts until all are there.
  * With `needsTrainer` it fails when texts are left and no trainer is running, where it would otherwise wait for one.
  */
 export async function* embeddingProgress(
   { spaces, trainers }: Store,
   collection: Collection,
-  encoder: EncoderSpec,
+  spec: IndexSpec,
   signal?: AbortSignal,
   { needsTrainer = false } = {},
 ): AsyncGenerator<EmbeddingProgress> {
-  const start = await spaces.want(collection.id, encoder, collection.seq);
+  if (!spec.encoder) return;
+  const start = await spaces.want(collection.id, spec, collection.seq);
   if (start.embeddedSeq >= collection.seq) return;
   let before = await spaces.embeddedCount(start.id);
   const total = (await spaces.missing(start)).length;

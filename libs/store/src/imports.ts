@@ -1,7 +1,14 @@
-import { type Batch, type Document, type ImportChanges, type ReleaseSpec, TandemError } from '@tandem/contracts';
+import {
+  type Batch,
+  type Document,
+  fieldNames,
+  type ImportChanges,
+  type ReleaseSpec,
+  TandemError,
+} from '@tandem/contracts';
 import { sampleOf } from '@tandem/lists';
 import { started } from '@tandem/runtime';
-import { createCollection, lockCollection } from './collections';
+import { createCollection, lockCollection, specOf } from './collections';
 import { type Database, LONG_TRANSACTION, type Transaction } from './database';
 import { DocumentChanges } from './document-changes';
 import { LabelWriter } from './label-writer';
@@ -74,8 +81,9 @@ async function apply(
   batches: AsyncIterable<Write & StagedBatch>,
   { allowErase, allowReword = false, ...options }: CommitOptions,
 ): Promise<ImportChanges & { seq: number }> {
-  const isEmpty = (await lockCollection(tx, collectionId)).seq === 0;
-  const changes = new DocumentChanges(tx, collectionId);
+  const collection = await lockCollection(tx, collectionId);
+  const isEmpty = collection.seq === 0;
+  const changes = new DocumentChanges(tx, collectionId, fieldNames(await specOf(tx, collectionId, collection.live)));
   const labels = new LabelWriter(tx, collectionId, { ...options, allowReword });
   async function* compared(): AsyncGenerator<Write> {
     for await (const batch of batches) {

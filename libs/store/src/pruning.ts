@@ -1,7 +1,9 @@
+import { fieldNames, releaseSpecSchema } from '@tandem/contracts';
 import type { StoredArtifacts } from './artifacts';
 import { lockCollection } from './collections';
 import { ACTIVE, type Database, type Transaction } from './database';
 import { earliestWorkingImportMs, forgetAbandonedImports } from './imports';
+import { indexFingerprint } from './indexes';
 
 /** How far back a rollback reaches, and how many of the newest releases are kept whether or not they went live. */
 const KEPT = { history: 5, newest: 3 };
@@ -11,22 +13,31 @@ const GRACE_MS = 3_600_000;
 /** A backup holds this advisory lock, shared, so that no artifact which its moment points to is deleted. */
 export const BACKUP_LOCK = `hashtext('tandem backup')`;
 
-/** Deletes the releases that nobody needs, and their vectors. The first is kept: it has the untuned encoder. */
+/**
+ * Deletes the releases that nobody needs, and the indexes and vectors that no other has. The first release of the live
+ * index and model is kept: it has the encoder that tuning began with.
+ */
 export async function pruneReleases(tx: Transaction, collectionId: number): Promise<void> {
   const { live, history: all } = await lockCollection(tx, collectionId);
   const history = all.slice(-KEPT.history);
-  const newest = await tx.release.findMany({
+  const rows = await tx.release.findMany({
     where: { collectionId },
-    select: { number: true },
-    orderBy: { number: 'desc' },
-    take: KEPT.newest,
+    select: { number: true, spec: true },
+    orderBy: { number: 'asc' },
   });
-  const kept = [1, live, ...history, ...newest.map(({ number }) => number)];
+  const releases = rows.map(({ number, spec }) => ({ number, spec: releaseSpecSchema.parse(spec) }));
+  const origin = ({ spec }: (typeof releases)[number]): string => `${indexFingerprint(spec)} ${spec.encoder?.name}`;
+  const liveOrigin = origin(releases.find(({ number }) => number === live)!);
+  const first = releases.find((release) => origin(release) === liveOrigin)!;
+  const numbers = [first.number, live, ...history, ...releases.slice(-KEPT.newest).map(({ number }) => number)];
+  const kept = releases.filter(({ number }) => numbers.includes(number)).map(({ spec }) => spec);
+  const spaces = kept.flatMap((spec) =>
+    spec.encoder ? { fingerprint: spec.encoder.fingerprint, fields: { equals: fieldNames(spec) } } : [],
+  );
   await tx.collection.update({ where: { id: collectionId }, data: { history } });
-  await tx.release.deleteMany({ where: { collectionId, number: { notIn: kept } } });
-  await tx.$executeRaw`
-    DELETE FROM "VectorSpace" s WHERE "collectionId" = ${collectionId} AND NOT EXISTS (
-      SELECT FROM "Release" r WHERE r."collectionId" = s."collectionId" AND spec -> 'encoder' ->> 'fingerprint' = fingerprint)`;
+  await tx.release.deleteMany({ where: { collectionId, number: { notIn: numbers } } });
+  await tx.index.deleteMany({ where: { collectionId, fingerprint: { notIn: kept.map(indexFingerprint) } } });
+  await tx.vectorSpace.deleteMany({ where: { collectionId, NOT: spaces } });
 }
 
 /** Every artifact that a row points to, and what for. A fingerprint or a name may look like a key, and is none. */
@@ -37,7 +48,7 @@ export const USED_ARTIFACTS = `
       FROM "Release"
     UNION ALL SELECT "collectionId", 'some vectors of "%s", which are rebuilt when next loaded',
       unnest(ARRAY(SELECT artifact FROM "VectorSegment" WHERE "spaceId" = s.id) || graph) FROM "VectorSpace" s
-    UNION ALL SELECT id, 'the keyword index of "%s", which is rebuilt when next loaded', "indexArtifact" FROM "Collection"
+    UNION ALL SELECT "collectionId", 'the keyword index of "%s", which is rebuilt when next loaded', artifact FROM "Index"
   ) AS uses ON c.id = "collectionId" WHERE key IS NOT NULL GROUP BY key`;
 
 export function usedArtifacts(database: Database): Promise<{ key: string; use: string }[]> {

@@ -17,8 +17,8 @@ export async function switchLive(
   live: number,
   history: number[],
 ): Promise<void> {
-  const { encoder } = await specOf(tx, collection.id, live);
-  if (encoder) await wantVectors(tx, collection.id, encoder, collection.seq);
+  const spec = await specOf(tx, collection.id, live);
+  if (spec.encoder) await wantVectors(tx, collection.id, spec, collection.seq);
   await tx.collection.update({ where: { id: collection.id }, data: { live, history } });
 }
 
@@ -41,6 +41,11 @@ export class Releases {
     return rows.map(({ number, spec, report, createdAt }) => {
       return { number, spec: releaseSpecSchema.parse(spec), report: report as Report | null, createdAt };
     });
+  }
+
+  async numbers(collectionId: number): Promise<number[]> {
+    const rows = await this.database.release.findMany({ where: { collectionId }, select: { number: true } });
+    return rows.map(({ number }) => number);
   }
 
   spec(collectionId: number, number: number): Promise<ReleaseSpec> {

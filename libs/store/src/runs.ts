@@ -1,5 +1,5 @@
-import type { Gate, ReleaseSpec, Report, RunDetails, RunProgress, RunSettings, RunStatus } from '@tandem/contracts';
-import { TandemError } from '@tandem/contracts';
+import type { ConfigurePlan, ConfigureSettings, Gate, ReleaseSpec, Report, RunDetails } from '@tandem/contracts';
+import { type RunKind, type RunProgress, type RunSettings, type RunStatus, TandemError } from '@tandem/contracts';
 import { lockCollection } from './collections';
 import { ACTIVE, type Database, LONG_TRANSACTION } from './database';
 import type { Prisma, Run as Row } from './generated/client';
@@ -7,14 +7,26 @@ import { pruneReleases } from './pruning';
 import { switchLive } from './releases';
 import { withGates } from './run-gates';
 
-export interface Run extends Omit<Row, 'status' | 'settings' | 'progress' | 'details'> {
+interface RunState extends Omit<Row, 'kind' | 'status' | 'settings' | 'plan' | 'progress' | 'details'> {
   status: RunStatus;
-  settings: RunSettings;
   progress: RunProgress | null;
   details: RunDetails;
   /** The verdict on its release, whether or not that was promoted. */
   gate?: Gate;
 }
+
+export interface TuningRun extends RunState {
+  kind: 'tune';
+  settings: RunSettings;
+}
+
+export interface ConfigureRun extends RunState {
+  kind: 'configure';
+  settings: ConfigureSettings;
+  plan: ConfigurePlan;
+}
+
+export type Run = TuningRun | ConfigureRun;
 
 export interface Outcome {
   spec: ReleaseSpec;
@@ -31,20 +43,20 @@ function fromRow(row: Row): Run {
 export class Runs {
   constructor(private readonly database: Database) {}
 
-  create(collectionId: number, settings: RunSettings): Promise<Run> {
-    return this.database.$transaction(async (tx) => {
-      const { name } = await lockCollection(tx, collectionId);
-      const active = await tx.run.findFirst({ where: { collectionId, ...ACTIVE } });
-      if (active)
-        throw new TandemError('CONFLICT', `Run ${active.id} is still tuning "${name}". Wait for it, or cancel it.`);
-      return fromRow(await tx.run.create({ data: { collectionId, settings } }));
-    }, LONG_TRANSACTION);
+  create(collectionId: number, settings: RunSettings): Promise<TuningRun> {
+    return this.queue({ collectionId, settings }) as Promise<TuningRun>;
   }
 
-  async get(id: number): Promise<Run> {
-    const row = await this.database.run.findUnique({ where: { id } });
+  createConfigure(collectionId: number, settings: ConfigureSettings, plan: ConfigurePlan): Promise<ConfigureRun> {
+    const data = { collectionId, kind: 'configure', settings, plan: plan as unknown as Prisma.InputJsonValue };
+    return this.queue(data) as Promise<ConfigureRun>;
+  }
+
+  /** With `kind`, a run of the other kind is not found. */
+  async get<Kind extends RunKind>(id: number, kind?: Kind): Promise<Extract<Run, { kind: Kind }>> {
+    const row = await this.database.run.findUnique({ where: { id, kind } });
     if (!row) throw new TandemError('NOT_FOUND', `There is no run ${id}.`);
-    return (await withGates(this.database, [fromRow(row)]))[0];
+    return (await withGates(this.database, [fromRow(row)]))[0] as Extract<Run, { kind: Kind }>;
   }
 
   /** The newest `limit` with ids under `before`, oldest first. */
@@ -86,6 +98,17 @@ export class Runs {
       });
       if (decision.promoted) await switchLive(tx, collection, number, [...collection.history, collection.live]);
       await pruneReleases(tx, collectionId);
+    }, LONG_TRANSACTION);
+  }
+
+  /** A collection has one run at a time, so pruning never takes what another is building. */
+  private queue(data: Prisma.RunUncheckedCreateInput): Promise<Run> {
+    return this.database.$transaction(async (tx) => {
+      const { id, name } = await lockCollection(tx, data.collectionId);
+      const active = await tx.run.findFirst({ where: { collectionId: id, ...ACTIVE } });
+      if (!active) return fromRow(await tx.run.create({ data }));
+      const doing = active.kind === 'tune' ? 'tuning' : 'configuring';
+      throw new TandemError('CONFLICT', `Run ${active.id} is still ${doing} "${name}". Wait for it, or cancel it.`);
     }, LONG_TRANSACTION);
   }
 

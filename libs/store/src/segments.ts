@@ -1,6 +1,7 @@
 import { sum } from '@tandem/lists';
 import { type Database, LONG_TRANSACTION, type Transaction } from './database';
 import type { VectorSegment as StoredSegment, VectorSpace } from './generated/client';
+import { type KeyRun, keysSql } from './text-keys';
 
 export type { StoredSegment };
 
@@ -54,12 +55,13 @@ export class Segments {
   }
 
   /** The embedded texts that no document has any more, each with its number of rows. */
-  async deadTexts({ id, collectionId }: Pick<VectorSpace, 'id' | 'collectionId'>): Promise<Map<string, number>> {
+  async deadTexts(space: Pick<VectorSpace, 'id' | 'collectionId'> & KeyRun): Promise<Map<string, number>> {
+    const { id, collectionId } = space;
     // Unlike a join, EXCEPT has no plan that is quadratic when the statistics are out of date.
     const dead = await this.database.$queryRaw<{ key: string; rows: number }[]>`
       SELECT key, (SELECT rows FROM "EmbeddedText" WHERE "spaceId" = ${id} AND "textKey" = key) AS rows FROM (
         SELECT "textKey" AS key FROM "EmbeddedText" WHERE "spaceId" = ${id}
-        EXCEPT SELECT unnest("textKeys") FROM "Document" WHERE "collectionId" = ${collectionId} AND body IS NOT NULL) AS dead`;
+        EXCEPT SELECT unnest(${keysSql(space)}) FROM "Document" WHERE "collectionId" = ${collectionId} AND body IS NOT NULL) AS dead`;
     return new Map(dead.map(({ key, rows }) => [key, rows]));
   }
 

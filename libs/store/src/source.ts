@@ -1,17 +1,33 @@
-import type { CollectionSource } from '@tandem/contracts';
+import type { Change, CollectionSource, IndexSpec } from '@tandem/contracts';
+import { indexGone } from './indexes';
 import type { Store } from './store';
 
-export function sourceOf({ artifacts, collections, documents, spaces }: Store, collectionId: number): CollectionSource {
+/** The collection as the index of a release reads it. */
+export async function sourceOf(
+  { artifacts, documents, indexes, spaces }: Store,
+  collectionId: number,
+  spec: IndexSpec,
+): Promise<CollectionSource> {
+  const index = await indexes.of(collectionId, spec);
+  const space = (fingerprint: string): Parameters<typeof spaces.vectorsAfter>[0] => ({
+    collectionId,
+    fingerprint,
+    fields: index.fields,
+  });
   return {
-    id: collectionId,
+    id: index.id,
     artifacts,
-    changesAfter: (seq) => documents.changesAfter(collectionId, seq),
+    async *changesAfter(seq): AsyncGenerator<Change[]> {
+      yield* documents.changesAfter(collectionId, seq, index);
+      // The place of a pruned index's keys may have gone to another, so its replica must not count as up to date.
+      if (!(await indexes.exists(index.id))) throw indexGone();
+    },
     countUpTo: (seq) => documents.countUpTo(collectionId, seq),
     purgedSeq: () => documents.tombstones.purgedSeq(collectionId),
     purgedAmong: (ids) => documents.tombstones.purgedAmong(collectionId, ids),
-    savedIndex: () => collections.savedIndex(collectionId),
-    saveIndex: (saved) => collections.saveIndex(collectionId, saved),
-    vectorsAfter: (fingerprint, number) => spaces.vectorsAfter(collectionId, fingerprint, number),
-    reportDamage: (fingerprint, generation) => spaces.markDamaged(collectionId, fingerprint, generation),
+    savedIndex: () => indexes.saved(index.id),
+    saveIndex: (saved) => indexes.save(index.id, saved),
+    vectorsAfter: (fingerprint, number) => spaces.vectorsAfter(space(fingerprint), number),
+    reportDamage: (fingerprint, generation) => spaces.markDamaged(space(fingerprint), generation),
   };
 }

@@ -6,6 +6,7 @@ import { withDatabase } from './database-place';
 import { Documents } from './documents';
 import { PrismaClient } from './generated/client';
 import { Imports } from './imports';
+import { Indexes } from './indexes';
 import { Judgments } from './judgments';
 import { Keys } from './keys';
 import { migrate } from './migrate';
@@ -25,6 +26,7 @@ export interface Store {
   collections: Collections;
   documents: Documents;
   imports: Imports;
+  indexes: Indexes;
   judgments: Judgments;
   keys: Keys;
   log: QueryLog;
@@ -62,6 +64,7 @@ export async function openStore(options: Services): Promise<Store> {
     collections: new Collections(database),
     documents: new Documents(database),
     imports: new Imports(database),
+    indexes: new Indexes(database),
     judgments: new Judgments(database),
     keys: new Keys(keyDatabase),
     log: new QueryLog(database),

@@ -1,12 +1,16 @@
-import { hash } from 'node:crypto';
-import { type EncoderSpec, type StoredVectors, TandemError } from '@tandem/contracts';
+import { type EncoderSpec, fieldNames, type IndexSpec, type StoredVectors, TandemError } from '@tandem/contracts';
 import { ACTIVE, type Database, type Transaction } from './database';
 import type { VectorSpace as Row } from './generated/client';
+import { indexFingerprint, indexGone } from './indexes';
 import { Segments } from './segments';
+import { keysSql } from './text-keys';
 
 export interface VectorSpace extends Omit<Row, 'encoder'> {
   encoder: EncoderSpec;
 }
+
+/** What tells one space from another. */
+export type SpaceName = Pick<Row, 'collectionId' | 'fingerprint' | 'fields'>;
 
 /** One of `count` parts of a piece of work. */
 export interface Shard {
@@ -14,29 +18,31 @@ export interface Shard {
   count: number;
 }
 
-export function textKey(text: string): string {
-  return text && hash('sha256', text, 'base64url').slice(0, 22);
-}
-
 function fromRow(row: Row): VectorSpace {
   return { ...row, encoder: row.encoder as EncoderSpec };
 }
 
-/** Asks trainers to embed the documents up to `seq`. Asking for field vectors for the first time starts them over. */
+/**
+ * Asks trainers to embed the documents up to `seq`, for a release that has an encoder. Asking for field vectors for the
+ * first time starts them over.
+ */
 export async function wantVectors(
   tx: Transaction,
   collectionId: number,
-  encoder: EncoderSpec,
+  spec: IndexSpec,
   seq: number,
 ): Promise<VectorSpace> {
+  const encoder = spec.encoder!;
   const [row] = await tx.$queryRaw<Row[]>`
-    INSERT INTO "VectorSpace" AS s ("collectionId", fingerprint, encoder, "fieldVectors", "wantedSeq")
-    VALUES (${collectionId}, ${encoder.fingerprint}, ${JSON.stringify(encoder)}::jsonb, ${encoder.fieldVectors}, ${seq})
-    ON CONFLICT ("collectionId", fingerprint) DO UPDATE SET
+    INSERT INTO "VectorSpace" AS s ("collectionId", fingerprint, encoder, "fieldVectors", "wantedSeq", fields, "firstKey")
+    SELECT "collectionId", ${encoder.fingerprint}, ${JSON.stringify(encoder)}::jsonb, ${encoder.fieldVectors}, ${seq}, fields, "firstKey"
+    FROM "Index" WHERE "collectionId" = ${collectionId} AND fingerprint = ${indexFingerprint(spec)} FOR KEY SHARE
+    ON CONFLICT ("collectionId", fingerprint, "firstKey") DO UPDATE SET
       "wantedSeq" = greatest(s."wantedSeq", excluded."wantedSeq"), error = NULL,
       "embeddedSeq" = CASE WHEN excluded."fieldVectors" > s."fieldVectors" THEN 0 ELSE s."embeddedSeq" END,
       "fieldVectors" = s."fieldVectors" OR excluded."fieldVectors"
     RETURNING *`;
+  if (!row) throw indexGone();
   return fromRow(row);
 }
 
@@ -47,8 +53,8 @@ export class VectorSpaces {
     this.segments = new Segments(database);
   }
 
-  want(collectionId: number, encoder: EncoderSpec, seq: number): Promise<VectorSpace> {
-    return wantVectors(this.database, collectionId, encoder, seq);
+  want(collectionId: number, spec: IndexSpec, seq: number): Promise<VectorSpace> {
+    return wantVectors(this.database, collectionId, spec, seq);
   }
 
   async get(id: number): Promise<VectorSpace> {
@@ -57,9 +63,11 @@ export class VectorSpaces {
     return fromRow(row);
   }
 
-  async find(collectionId: number, fingerprint: string): Promise<VectorSpace | null> {
-    const row = await this.database.vectorSpace.findUnique({
-      where: { collectionId_fingerprint: { collectionId, fingerprint } },
+  /** Null for a release without a model, and until its vectors are first wanted. */
+  async find(collectionId: number, spec: IndexSpec): Promise<VectorSpace | null> {
+    if (!spec.encoder) return null;
+    const row = await this.database.vectorSpace.findFirst({
+      where: { collectionId, fingerprint: spec.encoder.fingerprint, fields: { equals: fieldNames(spec) } },
     });
     return row && fromRow(row);
   }
@@ -88,34 +96,48 @@ export class VectorSpaces {
    * Sharding by key sends the copies of a text to one trainer.
    */
   missing(
-    { id, collectionId, embeddedSeq, fieldVectors }: VectorSpace,
+    space: VectorSpace,
     shard: Shard = { index: 0, count: 1 },
   ): Promise<{ key: string; id: string; bytes: number }[]> {
+    const { id, collectionId, embeddedSeq, fieldVectors } = space;
     return this.database.$queryRaw`
-      SELECT key, min(d.id) AS id, max(octet_length(body)) AS bytes FROM "Document" d, unnest("textKeys") WITH ORDINALITY AS slot (key, number)
+      SELECT key, min(d.id) AS id, max(octet_length(body)) AS bytes FROM "Document" d, unnest(${keysSql(space, fieldVectors ? undefined : 1)}) AS key
       WHERE "collectionId" = ${collectionId} AND seq > ${embeddedSeq} AND body IS NOT NULL
-        AND key <> '' AND (number = 1 OR ${fieldVectors}) AND (hashtext(key) & 65535) % ${shard.count} = ${shard.index}
+        AND key <> '' AND (hashtext(key) & 65535) % ${shard.count} = ${shard.index}
         AND NOT EXISTS (SELECT FROM "EmbeddedText" WHERE "spaceId" = ${id} AND "textKey" = key)
       GROUP BY key ORDER BY key`;
+  }
+
+  /** The ids of the collection's other spaces under the same encoder, newest first. */
+  async withSameEncoder({ id, collectionId, fingerprint }: VectorSpace): Promise<number[]> {
+    const where = { collectionId, fingerprint, id: { not: id } };
+    return (await this.database.vectorSpace.findMany({ where, orderBy: { id: 'desc' } })).map((space) => space.id);
+  }
+
+  /** Those of the texts that a space has vectors for. */
+  async embeddedAmong(spaceId: number, keys: string[]): Promise<string[]> {
+    const rows = await this.database.$queryRaw<{ key: string }[]>`
+      SELECT "textKey" AS key FROM "EmbeddedText" WHERE "spaceId" = ${spaceId} INTERSECT SELECT unnest(${keys}::text[])`;
+    return rows.map(({ key }) => key);
   }
 
   embeddedCount(spaceId: number): Promise<number> {
     return this.database.embeddedText.count({ where: { spaceId } });
   }
 
-  async markDamaged(collectionId: number, fingerprint: string, generation: number): Promise<void> {
+  async markDamaged({ collectionId, fingerprint, fields }: SpaceName, generation: number): Promise<void> {
     await this.database.vectorSpace.updateMany({
-      where: { collectionId, fingerprint, generation },
+      where: { collectionId, fingerprint, fields: { equals: fields }, generation },
       data: { isDamaged: true, embeddedSeq: 0, error: null },
     });
   }
 
-  async vectorsAfter(collectionId: number, fingerprint: string, number: number): Promise<StoredVectors> {
+  async vectorsAfter({ collectionId, fingerprint, fields }: SpaceName, number: number): Promise<StoredVectors> {
     const [stored] = await this.database.$queryRaw<StoredVectors[]>`
       SELECT generation, graph, later.* FROM "VectorSpace" s, LATERAL (
         SELECT coalesce(array_agg(artifact ORDER BY number), '{}') AS segments, coalesce(array_agg(number ORDER BY number), '{}') AS numbers
         FROM "VectorSegment" WHERE "spaceId" = s.id AND number > ${number}) AS later
-      WHERE "collectionId" = ${collectionId} AND fingerprint = ${fingerprint}`;
+      WHERE "collectionId" = ${collectionId} AND fingerprint = ${fingerprint} AND fields = ${fields}::text[]`;
     return stored ?? { generation: 0, segments: [], numbers: [], graph: null };
   }
 

@@ -1,20 +1,13 @@
 import { setImmediate as letStatementGo } from 'node:timers/promises';
-import {
-  type Batch,
-  type Document,
-  embeddedTexts,
-  fieldNames,
-  idsOf,
-  type ReleaseSpec,
-  TandemError,
-} from '@tandem/contracts';
+import { type Batch, fieldNames, idsOf, type ReleaseSpec, TandemError } from '@tandem/contracts';
 import { started } from '@tandem/runtime';
 import { lockCollection, specOf } from './collections';
 import type { Transaction } from './database';
-import { Prisma } from './generated/client';
+import { type Index, Prisma } from './generated/client';
 import { type LabelOptions, LabelWriter } from './label-writer';
 import { refuseRepeats } from './repeats';
-import { textKey, wantVectors } from './vector-spaces';
+import { keyLines, storedKeys } from './text-keys';
+import { wantVectors } from './vector-spaces';
 
 export interface Write extends Partial<Batch> {
   deletedIds?: string[];
@@ -33,19 +26,20 @@ export function jsonLines(values: readonly unknown[]): string {
 function documentsStatement(
   collectionId: number,
   seq: number,
-  spec: ReleaseSpec,
+  { spec, indexes }: { spec: ReleaseSpec; indexes: Index[] },
   { documents = [], stagedAs }: Write,
 ): Prisma.Sql {
   const fields = fieldNames(spec);
+  // A program that writes the fields of another release goes on working through a promotion or a rollback.
+  const known = new Set(indexes.flatMap((index) => index.fields));
   refuseRepeats('document', idsOf(documents));
   for (const document of documents) {
-    const stray = Object.keys(document.fields).find((field) => !fields.includes(field));
+    const stray = Object.keys(document.fields).find((field) => !known.has(field));
     if (stray === undefined) continue;
-    const message = `Document "${document.id}" has the field "${stray}", but the collection searches ${fields.join(', ')}. Other values belong in attributes.`;
+    const message = `Document "${document.id}" has the field "${stray}", but the collection searches ${fields.join(', ')}. Other values belong in attributes, and tandem configure makes one a field.`;
     throw new TandemError('BAD_REQUEST', message);
   }
-  const keysOf = (document: Document): string[] => (spec.encoder ? embeddedTexts(document, fields).map(textKey) : []);
-  const keys = documents.map((document) => `{"${keysOf(document).join('","')}"}`).join('\n');
+  const keys = keyLines(storedKeys(documents, indexes));
   const bodies = stagedAs
     ? Prisma.sql`(SELECT documents FROM "ImportBatch" WHERE id = ${stagedAs})`
     : jsonLines(documents);
@@ -68,13 +62,14 @@ export async function applyWrites(
 ): Promise<number> {
   const collection = await lockCollection(tx, collectionId);
   const spec = await specOf(tx, collectionId, collection.live);
+  const indexes = await tx.index.findMany({ where: { collectionId } });
   const seq = collection.seq + 1;
   let changed = 0;
   // PostgreSQL stores one batch of documents while the next is made ready.
   let storing = Promise.resolve(0);
   for await (const write of writes) {
     const { documents, queries, judgments, deletedIds } = write;
-    const statement = documents?.length && documentsStatement(collectionId, seq, spec, write);
+    const statement = documents?.length && documentsStatement(collectionId, seq, { spec, indexes }, write);
     changed += await storing;
     storing = statement ? started(tx.$executeRaw(statement)) : Promise.resolve(0);
     await (queries?.length || judgments?.length || deletedIds?.length ? storing : letStatementGo());
@@ -88,6 +83,6 @@ export async function applyWrites(
   changed += await storing;
   if (changed) await tx.collection.update({ where: { id: collectionId }, data: { seq } });
   const reached = changed ? seq : collection.seq;
-  if (spec.encoder) await wantVectors(tx, collectionId, spec.encoder, reached);
+  if (spec.encoder) await wantVectors(tx, collectionId, spec, reached);
   return reached;
 }

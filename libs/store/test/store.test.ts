@@ -128,7 +128,8 @@ test('unused artifacts go once they are old, unless another installation shares 
   const [old, young, used] = await Promise.all(
     ['old', 'young', 'used'].map((text) => store.artifacts.put(Buffer.from(text))),
   );
-  await store.collections.saveIndex(await collection('artifacts'), { artifact: used, seq: 0 });
+  const [index] = await store.indexes.list(await collection('artifacts'));
+  await store.indexes.save(index.id, { artifact: used, seq: 0 });
   for (const key of [old, used]) utimesSync(`${services.artifacts}/${key}`, 0, 0);
   await store.artifacts.claim('another');
   await store.collectArtifacts();

@@ -1,10 +1,5 @@
-import { statSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
-import { basename, join, resolve } from 'node:path';
 import {
-  type CheckpointFiles,
   type CollectionSettings,
-  hubIdSchema,
   type ImportChanges,
   importReportLines,
   type Query,
@@ -14,11 +9,11 @@ import {
 import { type Destination, type ImportPlan, ImportReader, planImport } from '@tandem/formats';
 import { started } from '@tandem/runtime';
 
-import { follow, pages } from '../client';
+import { pages } from '../client';
 import { note, printable, printJson } from '../output';
-import { withProgress } from '../progress';
 import { type Session, withSession } from '../session';
 import { followEmbedding } from './embedding';
+import { downloadModel, modelSetting } from './model';
 
 export interface ImportFlags extends Omit<CollectionSettings, 'model'> {
   model?: string;
@@ -31,19 +26,6 @@ export interface ImportFlags extends Omit<CollectionSettings, 'model'> {
   allowErase?: boolean;
   allowReword?: boolean;
   json?: boolean;
-}
-
-/** A folder is read here and uploaded, since the server may be on another machine. */
-async function modelSetting({ upload }: Session, model: string | undefined): Promise<CollectionSettings['model']> {
-  if (model === undefined || model === 'none') return model;
-  if (!statSync(model, { throwIfNoEntry: false })?.isDirectory()) {
-    if (hubIdSchema.safeParse(model).success) return model;
-    throw new TandemError('BAD_REQUEST', `The model "${model}" is neither a folder nor a Hugging Face id.`);
-  }
-  const files: CheckpointFiles = {};
-  const { listCheckpointFolder } = await import('@tandem/dense');
-  for (const path of await listCheckpointFolder(model)) files[path] = await upload(await readFile(join(model, path)));
-  return { name: basename(resolve(model)), files };
 }
 
 async function existingCollection({ api }: Session, collection: string): Promise<Destination | undefined> {
@@ -66,11 +48,11 @@ async function existingCollection({ api }: Session, collection: string): Promise
 
 /** Says what was detected, and fetches the model with a progress bar. */
 async function prepareNewCollection(
-  { api }: Session,
+  session: Session,
   importId: string,
   asked: CollectionSettings,
 ): Promise<CollectionSettings> {
-  const settings = await api.imports.inspect.query({ importId, settings: asked });
+  const settings = await session.api.imports.inspect.query({ importId, settings: asked });
   const { fields, language, model } = settings;
   const chosen = (setting: keyof CollectionSettings, how: string): string =>
     asked[setting] ? '' : ` (${how}; --${setting} sets it)`;
@@ -81,13 +63,7 @@ async function prepareNewCollection(
   note(`Fields: ${fields.join(', ')}`);
   note(`Language: ${spoken}${chosen('language', 'detected')}`);
   note(`Model: ${typeof model === 'string' ? model : model.name}${chosen('model', 'the default for that')}`);
-  if (typeof model !== 'string' || model === 'none') return settings;
-  await withProgress((progress) =>
-    follow<{ path: string; fraction: number }>(
-      (handlers) => api.models.download.subscribe({ model }, handlers),
-      ({ path, fraction }) => progress.show('download', path.endsWith('.safetensors') ? fraction : 0, model),
-    ),
-  );
+  await downloadModel(session, model);
   return settings;
 }
 
@@ -117,8 +93,10 @@ export async function importPlan(
     }
     await sending;
     if (process.stderr.isTTY) process.stderr.clearLine(0);
-    const asked = { fields: reader.fields, language, model, precision, maxChunks, fieldVectors };
-    const settings = existing ? asked : await prepareNewCollection(session, importId, asked);
+    const asked = { fields, language, model, precision, maxChunks, fieldVectors };
+    const settings = existing
+      ? asked
+      : await prepareNewCollection(session, importId, { ...asked, fields: reader.fields });
     const allowed = { allowAbsent, allowErase, allowReword };
     changes = await api.imports.commit.mutate({
       importId,

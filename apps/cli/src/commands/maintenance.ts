@@ -62,8 +62,7 @@ async function examine(services: Services, store: Store): Promise<{ checked: str
   checked.push(`${used.length} artifacts were read and compared with their checksums.`);
   for (const { id, name, live } of await store.collections.list()) {
     await check(`"${name}" has its live release, ${live}, and no failed embedding.`, async () => {
-      const { encoder } = await store.releases.spec(id, live);
-      const failure = encoder && (await store.spaces.find(id, encoder.fingerprint))?.error;
+      const failure = (await store.spaces.find(id, await store.releases.spec(id, live)))?.error;
       if (failure) throw new Error(`Embedding "${name}" failed: ${failure}`);
     });
   }

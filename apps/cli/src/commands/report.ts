@@ -23,7 +23,7 @@ export function printReport(report: Report, moreTables: ReportTable[] = []): voi
   moreTables.forEach(print);
   const split = shownSplit(report);
   if (split) [methodTable(report, split), segmentTable(split)].forEach(print);
-  for (const line of summaryLines(report)) console.log(line);
+  for (const line of summaryLines(report)) console.log(printable(line));
   if (split) printVerdict(report.gate);
 }
 
@@ -40,7 +40,11 @@ export async function reportCommand(
   const releases = await withSession({ trainer: false }, ({ api }) => api.releases.list.query({ collection }));
   const { number, report } = releases.findLast((release) => !asked || release.number === asked) ?? {};
   if (!number) throw new TandemError('NOT_FOUND', `"${collection}" has no release ${asked}.`);
-  if (!report) throw new TandemError('NOT_FOUND', `Release ${number} has no report: only a tuning run makes one.`);
+  if (!report)
+    throw new TandemError(
+      'NOT_FOUND',
+      `Release ${number} has no report: only tandem tune and tandem configure make one.`,
+    );
   if (html) await writeReportPage(html, collection, number, report);
   if (json) return printJson({ release: number, report });
   if (html) return printVerdict(report.gate);

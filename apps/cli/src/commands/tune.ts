@@ -1,38 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
-import { duration, isActive, type RunSettings, runSettingsSchema, TandemError } from '@tandem/contracts';
+import { isActive, type RunSettings, runSettingsSchema, TandemError } from '@tandem/contracts';
 import { releaseFate } from '@tandem/report';
-import { type Client, follow } from '../client';
+import type { Client } from '../client';
 import { note, printJson, printTable } from '../output';
-import { withProgress } from '../progress';
 import { type Session, withSession } from '../session';
+import { followRun } from './follow-run';
 import { printReport, writeReportPage } from './report';
-
-type Run = Awaited<ReturnType<Client['api']['runs']['get']['query']>>;
 
 interface TuneFlags extends Partial<Omit<RunSettings, 'budgetMinutes'>> {
   budget?: number;
   json?: boolean;
   html?: string;
-}
-
-async function followRun({ api }: Client, runId: number): Promise<Run> {
-  let estimated = false;
-  return withProgress(async (progress) => {
-    const ended = await follow<Run>(
-      (handlers) => api.runs.onProgress.subscribe({ runId }, handlers),
-      ({ progress: at, estimateMs }) => {
-        if (estimateMs && !estimated) {
-          progress.end();
-          note(`The run should take about ${duration(estimateMs)}.`);
-          estimated = true;
-        }
-        if (at?.step === 'baseline' && estimated) return;
-        progress.show(at?.step ?? 'queued', at?.fraction ?? 0, at ? at.detail : 'waiting for a trainer');
-      },
-    );
-    if (ended?.status === 'succeeded') return ended;
-    throw new TandemError('PRECONDITION_FAILED', ended?.message ?? `Run ${runId} was cancelled.`);
-  });
 }
 
 /** The same command again, after it was killed, follows the run that it left behind. */
@@ -51,8 +29,7 @@ export async function tune(
 ): Promise<void> {
   const { api } = session;
   const runId = await startOrRejoin(session, collection, { ...settings, ...(budget && { budgetMinutes: budget }) });
-  const withdraw = session.onInterrupt(() => api.runs.cancel.mutate({ runId }));
-  const run = await followRun(session, runId).finally(withdraw);
+  const run = await followRun(session, runId);
   const { report } = (await api.releases.list.query({ collection })).find(({ number }) => number === run.release)!;
   if (html) await writeReportPage(html, collection, run.release!, report!);
   if (json) return printJson({ run, report });
@@ -67,15 +44,16 @@ export function tuneCommand(collection: string, flags: TuneFlags): Promise<void>
 export async function runsCommand(collection: string, { json }: { json?: boolean }): Promise<void> {
   const runs = await withSession({ trainer: false }, ({ api }) => api.runs.list.query({ collection }));
   if (json) return printJson({ runs });
-  const rows = runs.map(({ id, gate, status, progress, release, promoted, message }) => [
+  const rows = runs.map(({ id, kind, gate, status, progress, release, promoted, message }) => [
     id,
     gate?.verdict ?? '',
     status,
+    kind,
     progress?.step ?? '',
     release ? `${release}${promoted ? ', promoted' : ''}` : '',
     message ?? '',
   ]);
-  printTable(['run', 'gate', 'status', 'step', 'release', 'note'], rows);
+  printTable(['run', 'gate', 'status', 'kind', 'step', 'release', 'note'], rows);
 }
 
 export async function cancelCommand(runId: number): Promise<void> {

@@ -24,6 +24,18 @@ export function addDataCommands(program: Command): void {
     .option('--field-vectors', 'also encode each field on its own')
     .option('--json', 'print what was added, changed and skipped as JSON')
     .action(lazy(() => import('../commands/import'), 'importCommand'));
+  const configure = contracts.configureSettingsSchema.shape;
+  onCollection(
+    program,
+    'configure',
+    'change the fields, model or language, by building a new index beside the live one',
+  )
+    .option('--fields <a,b>', 'the fields and attributes to search', parsed(configure.fields, list))
+    .option('--model <model>', 'a Hugging Face id, a folder, or none')
+    .option('--language <code>', 'the language for stemming and stop words', parsed(configure.language))
+    .option('--promote <when>', 'auto, always or never (default auto)', parsed(configure.promote))
+    .option('--json', 'print JSON')
+    .action(lazy(() => import('../commands/configure'), 'configureCommand'));
   onCollection(program, 'export', "write a collection as BEIR, with its release's checkpoint")
     .argument('<folder>', 'a new or empty folder')
     .option('--release <n>', 'a release other than the live one', count)

@@ -51,10 +51,10 @@ export function addTuningCommands(program: Command): void {
     .option('--html <file>', 'write it as a page with charts')
     .option('--json', 'print JSON')
     .action(lazy(() => import('../commands/report'), 'reportCommand'));
-  on('runs', 'list the tuning runs').option('--json', 'print JSON').action(lazy(tuning, 'runsCommand'));
+  on('runs', 'list the runs of tune and configure').option('--json', 'print JSON').action(lazy(tuning, 'runsCommand'));
   program
     .command('cancel')
-    .description('cancel a tuning run')
+    .description('cancel a run')
     .argument('<run>', "the run's number", count)
     .action(lazy(tuning, 'cancelCommand'));
   on('releases', 'list the releases').option('--json', 'print JSON').action(lazy(releases, 'releasesCommand'));

@@ -17,7 +17,7 @@ export const collections = router({
   get: reader.input(inCollection).query(async ({ ctx: { store }, input }) => {
     const { id, name, seq, live, history, logDays } = await store.collections.named(input.collection);
     const spec = await store.releases.spec(id, live);
-    const space = spec.encoder && (await store.spaces.find(id, spec.encoder.fingerprint));
+    const space = await store.spaces.find(id, spec);
     const vectors = spec.encoder && {
       isCurrent: (space?.embeddedSeq ?? 0) >= seq,
       rows: space?.rowCount ?? 0,
@@ -57,8 +57,8 @@ export const collections = router({
     .input(inCollection.extend({ stage: z.enum(['keyword', 'vector']).default('vector') }))
     .query(async ({ ctx: { store, catalog }, input, signal }) => {
       const collection = await store.collections.named(input.collection);
-      const { encoder } = await store.releases.spec(collection.id, collection.live);
-      if (encoder && input.stage === 'vector') await awaitVectors(store, collection, encoder, signal);
+      const spec = await store.releases.spec(collection.id, collection.live);
+      if (input.stage === 'vector') await awaitVectors(store, collection, spec, signal);
       await (input.stage === 'vector' ? catalog.synced(input.collection) : catalog.written(input.collection));
       return { seq: collection.seq };
     }),
@@ -73,8 +73,7 @@ export const collections = router({
     signal,
   }) {
     const collection = await store.collections.named(input.collection);
-    const { encoder } = await store.releases.spec(collection.id, input.release ?? collection.live);
-    if (encoder)
-      yield* embeddingProgress(store, collection, encoder, signal, { needsTrainer: input.release !== undefined });
+    const spec = await store.releases.spec(collection.id, input.release ?? collection.live);
+    yield* embeddingProgress(store, collection, spec, signal, { needsTrainer: input.release !== undefined });
   }),
 });

@@ -1,4 +1,6 @@
-import { type Document, documentSchema, idSchema, LIMITS, storedDocumentSchema, TandemError } from '@tandem/contracts';
+import { type Document, documentSchema, fieldNames, idSchema, LIMITS, storedDocumentSchema } from '@tandem/contracts';
+import { TandemError, withFields } from '@tandem/contracts';
+import type { Collection, Store } from '@tandem/store';
 import { z } from 'zod';
 import { responseTooLarge } from '../ticket';
 import { type Context, inCollection, pageLength, pageOf, pageShape, reader, writer, router } from '../trpc';
@@ -16,14 +18,21 @@ async function write(
   return { seq };
 }
 
+/** The documents as a search returns them: with the live release's fields. */
+async function asServed(store: Store, { id, live }: Collection, documents: Document[]): Promise<Document[]> {
+  const fields = fieldNames(await store.releases.spec(id, live));
+  return documents.map((document) => withFields(document, fields));
+}
+
 /** Counts the response from the stored sizes, before any document is read. */
 async function read({ store, ticket }: Context, name: string, ids: string[]): Promise<Document[]> {
-  const { id } = await store.collections.named(name);
+  const collection = await store.collections.named(name);
+  const { id } = collection;
   const bytes = await ticket.inLine('single', () => store.documents.bytesOf(id, ids));
   if (ids.length > 1 && bytes > LIMITS.responseCharacters) throw responseTooLarge();
-  return ticket.inLine(bytes > BULK_BYTES ? 'bulk' : 'single', () => {
+  return ticket.inLine(bytes > BULK_BYTES ? 'bulk' : 'single', async () => {
     ticket.countResponse(bytes);
-    return store.documents.get(id, ids);
+    return asServed(store, collection, await store.documents.get(id, ids));
   });
 }
 
@@ -61,12 +70,14 @@ export const documents = router({
 
   list: writer
     .input(inCollection.extend({ ...pageShape, prefix: idSchema.or(z.literal('')).optional() }))
-    .query(({ ctx: { store, ticket }, input: { collection, cursor: after, prefix, limit } }) =>
+    .query(({ ctx: { store, ticket }, input: { collection: name, cursor: after, prefix, limit } }) =>
       ticket.inLine('bulk', async () => {
-        const { id } = await store.collections.named(collection);
+        const collection = await store.collections.named(name);
+        const { id } = collection;
         const sizes = await store.documents.pageSizes(id, { after, prefix, limit });
         const fitting = pageLength(sizes) < sizes.length ? pageLength(sizes) : limit;
-        return pageOf(await store.documents.page(id, { after, prefix, limit: fitting }), fitting);
+        const page = await store.documents.page(id, { after, prefix, limit: fitting });
+        return pageOf(await asServed(store, collection, page), fitting);
       }),
     ),
 });

@@ -36,8 +36,7 @@ export const evaluate = writer.input(input).query(async ({ ctx: { store, catalog
       `"${collection.name}" has no judgments${split ? ` in the ${split} split` : ''}.`,
     );
   }
-  const { encoder } = spec;
-  if (encoder && input.methods?.join() !== 'bm25') await awaitVectors(store, collection, encoder, signal);
+  if (input.methods?.join() !== 'bm25') await awaitVectors(store, collection, spec, signal);
 
   return (await catalog.synced(collection.name)).use(async (searcher, release) => {
     const names = input.methods ?? usualMethods(searcher);

@@ -112,7 +112,7 @@ export const files = router({
           const changes = await commitImport(ctx, {
             importId,
             collection,
-            settings: { ...settings, fields: reader.fields },
+            settings: existing ? settings : { ...settings, fields: reader.fields },
             idColumn: reader.idColumn,
             ...allowed,
           });

@@ -2,6 +2,7 @@ import type { AnyTRPCProcedure } from '@trpc/server';
 import type { z } from 'zod';
 import { router } from '../trpc';
 import { collections } from './collections';
+import { configure } from './configure';
 import { documents } from './documents';
 import { evaluate } from './evaluate';
 import { files } from './files';
@@ -18,6 +19,7 @@ import { system } from './system';
 export const appRouter = router({
   answer,
   collections,
+  configure,
   documents,
   evaluate,
   feedback,

@@ -10,9 +10,9 @@ async function prepare(
   number: number,
   signal?: AbortSignal,
 ): Promise<void> {
-  const { encoder } = await store.releases.spec(collection.id, number);
-  if (encoder) await awaitVectors(store, collection, encoder, signal, { needsTrainer: true });
-  await (await catalog.written(collection.name)).use(async ({ parts, spec }) => parts.methods.get(spec.method), number);
+  const spec = await store.releases.spec(collection.id, number);
+  await awaitVectors(store, collection, spec, signal, { needsTrainer: true });
+  await (await catalog.written(collection.name)).use(async ({ parts }) => parts.methods.get(spec.method), number);
 }
 
 export const releases = router({

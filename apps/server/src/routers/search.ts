@@ -73,5 +73,6 @@ export const answer = searcher
     const passages = hits.map(({ id, score, passage }) => ({ id, score, text: passage! }));
     if (!languageModel || passages.length === 0) return { answer: null, citations: [], rejected: [], passages };
     const text = await complete(languageModel, answerPrompt(input.query, passages));
-    return { ...checkCitations(text, passages, collection.language), passages };
+    const language = await collection.use(async ({ spec }) => spec.lexical.language);
+    return { ...checkCitations(text, passages, language), passages };
   });

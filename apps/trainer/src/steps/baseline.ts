@@ -1,8 +1,8 @@
-import { hash } from 'node:crypto';
 import { type DataVersion, type DeviceName, isDamage, learnedQueries, type ReleaseSpec } from '@tandem/contracts';
 import { tuningRoles } from '@tandem/evaluation';
-import type { Collection } from '@tandem/store';
+import { type Collection, indexFingerprint } from '@tandem/store';
 import { planRun, type RunPlan } from '../estimate';
+import { judgmentsHash } from '../report-data';
 import { saveRoles } from '../run-queries';
 import type { StepContext } from '../step-context';
 import { syntheticQueries } from '../synthetic-queries';
@@ -35,13 +35,16 @@ async function loaded(step: StepContext, number: number): Promise<{ spec: Releas
   return { spec, learned: await learnedQueries(step.store.artifacts, stored) };
 }
 
-/** The live release or, if its files are damaged, the last one before it that still loads. */
+/** The live release or, if its files are damaged, the last one before it that has the same index and still loads. */
 async function startingRelease(
   step: StepContext,
-  { live, history }: Collection,
+  { id, live, history }: Collection,
 ): Promise<Awaited<ReturnType<typeof loaded>> & { number: number }> {
   const damage: unknown[] = [];
-  for (const number of new Set([live, ...history.toReversed(), 1])) {
+  const releases = await step.store.releases.list(id);
+  const index = indexFingerprint(releases.find(({ number }) => number === live)!.spec);
+  const alike = releases.filter(({ spec }) => indexFingerprint(spec) === index).map(({ number }) => number);
+  for (const number of new Set([live, ...history.toReversed().filter((each) => alike.includes(each)), alike[0]])) {
     try {
       return { number, ...(await loaded(step, number)) };
     } catch (error) {
@@ -66,10 +69,7 @@ export async function baseline(step: StepContext): Promise<Baseline> {
   const roles = { ...real, ...made };
   const data: DataVersion = {
     seq,
-    judgments: hash('sha256', JSON.stringify(judged.map((query) => ({ ...query, grades: [...query.grades] })))).slice(
-      0,
-      16,
-    ),
+    judgments: judgmentsHash(judged),
     queries: {
       encoder: roles.encoder.length,
       fusion: roles.fusion.length,

@@ -10,7 +10,7 @@ export async function embed(step: StepContext, { base, encoder }: Baseline & Fin
     return {};
   }
   // Asking for vectors up to write 0 creates their space, but gives the indexing queue no work: this job does it all.
-  const space = await step.store.spaces.want(step.run.collectionId, encoder, 0);
+  const space = await step.store.spaces.want(step.run.collectionId, { ...base, encoder }, 0);
   await embedSpace(step.job, space.id);
   return {};
 }

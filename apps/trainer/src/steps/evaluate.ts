@@ -1,17 +1,10 @@
-import {
-  idsOf,
-  type Method,
-  positivesOf,
-  type ReleaseSpec,
-  type Report,
-  type Segment,
-  type SplitReport,
-} from '@tandem/contracts';
+import { idsOf, type Method, positivesOf, type ReleaseSpec, type Report, type SplitReport } from '@tandem/contracts';
 import { gate, type JudgedRanking, type Roles, selectMethod, splitReport, type Trial } from '@tandem/evaluation';
 import { convex, fitAlpha, rankBlend } from '@tandem/fusion';
 import { sampleOf } from '@tandem/lists';
 import { rankJudged, type Replica, type Searcher, staticAlpha, usualMethods } from '@tandem/search';
 import { alphaCurves, isWorthScoring } from '@tandem/training';
+import { languagesAndTags } from '../report-data';
 import { fusionQueries, loadRoles, type RunQuery } from '../run-queries';
 import type { StepContext } from '../step-context';
 import type { Baseline } from './baseline';
@@ -36,18 +29,13 @@ function chooseMethod(
 }
 
 async function segmenter(replica: Replica, roles: Roles<RunQuery>, { data }: Baseline): Promise<Trial['segmentsOf']> {
-  const reported = [...roles.dev, ...roles.test].flatMap(({ grades }) => positivesOf(grades));
-  const entries = await replica.entries(reported);
+  const segmentsOf = await languagesAndTags(replica, [...roles.dev, ...roles.test]);
   const answered = new Set([...roles.encoder, ...roles.fusion].flatMap(({ grades }) => positivesOf(grades)));
-  return ({ language, tags = [], grades }) => {
-    const answers = positivesOf(grades);
-    const spoken = new Set(language ? [language] : answers.flatMap((id) => entries.get(id)?.language ?? []));
-    const isKnown = answers.some((id) => answered.has(id));
-    return [
-      ...[...spoken].map((name) => ({ kind: 'language', name })),
-      ...[...new Set(tags)].map((name) => ({ kind: 'tag', name })),
-      ...(answers.length && !data.synthetic ? [{ kind: 'answer', name: isKnown ? 'seen in training' : 'new' }] : []),
-    ] as Pick<Segment, 'kind' | 'name'>[];
+  return (query) => {
+    const answers = positivesOf(query.grades);
+    if (answers.length === 0 || data.synthetic) return segmentsOf(query);
+    const name = answers.some((id) => answered.has(id)) ? 'seen in training' : 'new';
+    return [...segmentsOf(query), { kind: 'answer', name }];
   };
 }
 

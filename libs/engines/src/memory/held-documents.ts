@@ -1,4 +1,4 @@
-import { type Change, type Document, documentIn } from '@tandem/contracts';
+import { type Change, type Document, documentIn, withFields } from '@tandem/contracts';
 import { inTurns } from '@tandem/runtime';
 
 const SLAB_BYTES = 2 ** 16;
@@ -19,6 +19,9 @@ export class HeldDocuments {
   private used = 0;
   /** The bytes of the live documents, and of those that were replaced or deleted since the last `repack`. */
   private readonly bytes = { live: 0, dead: 0 };
+
+  /** Documents are handed out with these fields. */
+  constructor(private readonly fields: readonly string[]) {}
 
   /** Returns the place that has changed, if any has. */
   apply({ id, body, textKeys }: Change): number | undefined {
@@ -44,7 +47,7 @@ export class HeldDocuments {
 
   at(place: number | undefined): Document | undefined {
     const body = place === undefined ? undefined : this.bodies[place];
-    return body && documentIn(body.toString());
+    return body && withFields(documentIn(body.toString()), this.fields);
   }
 
   /** One live document keeps its whole slab. So once more is dead than live, the live ones move to new slabs. */

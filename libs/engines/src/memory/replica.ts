@@ -5,6 +5,7 @@ import {
   type EncoderSpec,
   fieldNames,
   type LexicalSpec,
+  withFields,
 } from '@tandem/contracts';
 import { inTurns, logFailure, logger } from '@tandem/runtime';
 import type { DocumentLookUp, Entry, LexicalIndex, Replica } from '@tandem/search';
@@ -21,12 +22,12 @@ const RESAVE_SHARE = 0.2;
 /** A longer document's words are analysed in turns first, since indexing it cannot pause. */
 const LONG_CHARACTERS = 100_000;
 
-/** A collection in this process's memory. */
+/** An index of a collection in this process's memory. */
 export class MemoryReplica implements Replica {
   readonly lexical: LexicalIndex;
   private seq = 0;
-  private readonly held = new HeldDocuments();
-  private readonly columns = new Columns(this.held);
+  private readonly held: HeldDocuments;
+  private readonly columns: Columns;
   private readonly spaces = new Set<FollowedVectors>();
   private unsaved = 0;
   private readonly inTurn = pLimit(1);
@@ -36,6 +37,8 @@ export class MemoryReplica implements Replica {
     private readonly index: InvertedIndex,
     private readonly savedSeq: number,
   ) {
+    this.held = new HeldDocuments(index.fields);
+    this.columns = new Columns(this.held);
     this.lexical = memoryLexicalIndex(index, this.columns);
   }
 
@@ -102,7 +105,8 @@ export class MemoryReplica implements Replica {
     const applyAll = async (pages: AsyncIterable<Change[]>): Promise<void> => {
       for await (const changes of pages) {
         for (const { body, seq } of changes)
-          if (body && body.length > LONG_CHARACTERS && seq > this.savedSeq) await this.index.prepare(documentIn(body));
+          if (body && body.length > LONG_CHARACTERS && seq > this.savedSeq)
+            await this.index.prepare(withFields(documentIn(body), this.index.fields));
         await inTurns(changes, (change) => this.apply(change));
       }
     };
@@ -139,7 +143,7 @@ export class MemoryReplica implements Replica {
     for (const space of this.spaces) space.apply(change);
     if (body && seq <= this.savedSeq) return;
     if (seq > this.savedSeq) this.unsaved++;
-    if (body) this.index.set(documentIn(body));
+    if (body) this.index.set(withFields(documentIn(body), this.index.fields));
     else this.index.delete(id);
   }
 }

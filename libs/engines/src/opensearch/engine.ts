@@ -4,7 +4,7 @@ import type { Engine } from '..';
 import { OpenSearchReplica } from './replica';
 import { ask, connect, requireVersion } from './requests';
 
-/** Indexes are named by the installation, so that several can share a cluster, and then by collection and encoder. */
+/** Indexes are named by the installation, so that several can share a cluster, and then by index and encoder. */
 export function openSearchEngine(urls: string, installation: string): Engine {
   const client = connect(urls);
   const prefix = `tandem-${installation}-`;
@@ -12,13 +12,13 @@ export function openSearchEngine(urls: string, installation: string): Engine {
   return {
     async open(source, lexical, seq) {
       await checkVersion();
-      return OpenSearchReplica.open(client, `${prefix}${source.id}`, source, lexical, seq);
+      return OpenSearchReplica.open(client, `${prefix}index${source.id}`, source, lexical, seq);
     },
 
     async collect(inUse) {
       // An index is made after its row, so those listed first are all known to the later query.
       const names = Object.keys(await ask<object>(() => client.indices.getAlias({ index: `${prefix}*` })));
-      const used = new Map((await inUse()).map(({ id, fingerprints }) => [`${id}`, fingerprints]));
+      const used = new Map((await inUse()).map(({ id, encoders }) => [`index${id}`, encoders]));
       for (const name of names) {
         const [id, fingerprint] = name.slice(prefix.length).split('.')[0].split('-');
         const isUsed = fingerprint ? used.get(id)?.includes(fingerprint) : used.has(id);

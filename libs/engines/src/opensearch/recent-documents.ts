@@ -1,4 +1,3 @@
-import { documentIn } from '@tandem/contracts';
 import { InvertedIndex } from '@tandem/sparse';
 import type { StoredChange, StoredDocuments } from './stored-documents';
 
@@ -32,7 +31,7 @@ export class RecentDocuments {
     // Every stored document has its language, so the index's own is never used.
     const index = await (held.index ??= InvertedIndex.open(this.stored.fields, 'en'));
     for (const { id, body, language } of await this.get(ids, held))
-      if (!index.ordinals.has(id)) index.set({ ...documentIn(body!), language });
+      if (!index.ordinals.has(id)) index.set({ ...this.stored.documentIn(body!), language });
     return index;
   }
 

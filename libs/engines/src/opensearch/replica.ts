@@ -1,5 +1,5 @@
 import type { Client } from '@opensearch-project/opensearch';
-import { type CollectionSource, documentIn, type EncoderSpec, type LexicalSpec } from '@tandem/contracts';
+import { type CollectionSource, type EncoderSpec, type LexicalSpec } from '@tandem/contracts';
 import type { DocumentLookUp, Entry, LexicalIndex, Replica } from '@tandem/search';
 import { fieldsInUse } from '@tandem/sparse';
 import pLimit from 'p-limit';
@@ -11,7 +11,7 @@ import { RecentDocuments } from './recent-documents';
 import { LIVE, StoredDocuments } from './stored-documents';
 import { RemoteVectors } from './vectors';
 
-/** A collection in OpenSearch. Every server and trainer may bring it up to date, from where the last one stopped. */
+/** An index of a collection in OpenSearch. Every server and trainer may bring it up to date, from where the last one stopped. */
 export class OpenSearchReplica implements Replica {
   readonly lexical: LexicalIndex;
   private readonly spaces = new Set<RemoteVectors>();
@@ -63,7 +63,7 @@ export class OpenSearchReplica implements Replica {
     return new Map(
       changes.map(({ id, body, textKeys, language }) => [
         id,
-        { document: documentIn(body!), textKeys, language: language! },
+        { document: this.stored.documentIn(body!), textKeys, language: language! },
       ]),
     );
   }

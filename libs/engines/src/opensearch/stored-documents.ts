@@ -1,6 +1,6 @@
 import type { Client } from '@opensearch-project/opensearch';
 import type { Change, Document, LexicalSpec } from '@tandem/contracts';
-import { documentIn, fieldNames, fieldText } from '@tandem/contracts';
+import { documentIn, fieldNames, fieldText, withFields } from '@tandem/contracts';
 import { forEachToken, InvertedIndex, Language, type Totals } from '@tandem/sparse';
 import { type Json, keyOf, RemoteIndex } from './cluster';
 import { valueTokens } from './values';
@@ -57,13 +57,18 @@ export class StoredDocuments {
     this.index = new RemoteIndex(client, name, definition(this.fields.length));
   }
 
+  /** A stored body, with this index's fields. */
+  documentIn(body: string): Document {
+    return withFields(documentIn(body), this.fields);
+  }
+
   async put(changes: readonly Change[]): Promise<void> {
     const analysed = await InvertedIndex.open(this.fields, this.lexical.language);
     await this.index.put(
       changes.map((change) => ({
         key: keyOf(change.id),
         version: change.seq,
-        source: { ...change, ...(change.body && this.sourceOf(documentIn(change.body), analysed)) },
+        source: { ...change, ...(change.body && this.sourceOf(this.documentIn(change.body), analysed)) },
       })),
     );
   }

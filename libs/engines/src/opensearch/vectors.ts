@@ -1,5 +1,5 @@
 import type { Client } from '@opensearch-project/opensearch';
-import { type Change, type CollectionSource, documentIn, type EncoderSpec } from '@tandem/contracts';
+import { type Change, type CollectionSource, type EncoderSpec } from '@tandem/contracts';
 import { decodeSegment, encodeSegment, textsOf, type VectorSegment } from '@tandem/dense';
 import { inGroupsOf } from '@tandem/lists';
 import { readVectors, slotKeys } from '../stored-vectors';
@@ -136,7 +136,7 @@ export class RemoteVectors {
           const source = {
             id,
             awaited,
-            values: body && valueTokens(documentIn(body)),
+            values: body && valueTokens(this.documents.documentIn(body)),
             ...Object.fromEntries(slots),
           } as Json;
           return { key: keyOf(id), version: seq * VERSIONS_PER_WRITE + slots.length, source };

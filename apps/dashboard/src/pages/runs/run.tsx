@@ -1,6 +1,6 @@
-import { Alert, Button, Card, Progress, SimpleGrid, Text } from '@mantine/core';
-import { duration, isActive, STEPS } from '@tandem/contracts';
-import { plot } from '@tandem/report';
+import { Alert, Button, Card, List, Progress, SimpleGrid, Text } from '@mantine/core';
+import { duration, isActive, RUN_STEPS } from '@tandem/contracts';
+import { indexChangeLines, plot } from '@tandem/report';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
@@ -12,6 +12,7 @@ import { Loaded, Problem } from '../../components/states';
 import { VERDICT_COLOURS } from '../../components/verdict';
 import { pathOf, useCan, useCollection } from '../../context';
 import { count } from '../../format';
+import { useConfigure } from '../settings/settings';
 import { MinedExamples } from './mined-examples';
 import { StatusBadge } from './run-status';
 import { outcomeOf } from './runs';
@@ -19,12 +20,13 @@ import { useStartRun } from './start-run';
 
 type Run = Outputs['runs']['get'];
 
-function Steps({ status, progress }: Run): ReactNode {
-  const reached = status === 'succeeded' ? STEPS.length : progress ? STEPS.indexOf(progress.step) : -1;
+function Steps({ kind, status, progress }: Run): ReactNode {
+  const steps: readonly string[] = RUN_STEPS[kind];
+  const reached = status === 'succeeded' ? steps.length : progress ? steps.indexOf(progress.step) : -1;
   return (
     <Card>
-      <SimpleGrid cols={{ base: 3, md: STEPS.length }} spacing="xs">
-        {STEPS.map((step, i) => (
+      <SimpleGrid cols={{ base: 3, md: steps.length }} spacing="xs">
+        {steps.map((step, i) => (
           <div key={step} aria-current={i === reached ? 'step' : undefined}>
             <Progress
               aria-label={step}
@@ -75,27 +77,22 @@ function Curves({ losses = [], checkpoints = [] }: Run['details']): ReactNode {
   );
 }
 
-function RunView(run: Run): ReactNode {
-  const { status, progress, details } = run;
+function statusFigure({ status, progress }: Run): [string, ReactNode, ReactNode] {
+  return [
+    'Status',
+    <StatusBadge status={status} />,
+    isActive(status) && (progress ? progress.detail : 'Waiting for a trainer'),
+  ];
+}
+
+function Tuning(run: Run): ReactNode {
+  const { details } = run;
   const { queries, synthetic } = details.data ?? {};
   return (
     <>
-      {!isActive(status) && (
-        <Alert
-          color={status === 'failed' ? 'red' : VERDICT_COLOURS[run.gate?.verdict ?? 'unproven']}
-          className="users-text"
-        >
-          {outcomeOf(run)}
-        </Alert>
-      )}
-      <Steps {...run} />
       <Figures
         items={[
-          [
-            'Status',
-            <StatusBadge status={status} />,
-            isActive(status) && (progress ? progress.detail : 'Waiting for a trainer'),
-          ],
+          statusFigure(run),
           [...timeFigure(run), details.budgetMinutes && `Budget: ${details.budgetMinutes} minutes of training`],
           [
             'Device',
@@ -115,6 +112,38 @@ function RunView(run: Run): ReactNode {
   );
 }
 
+function Configuring(run: Extract<Run, { kind: 'configure' }>): ReactNode {
+  return (
+    <>
+      <Figures items={[statusFigure(run), ...(isActive(run.status) ? [] : [timeFigure(run)])]} />
+      <Section title={`Changes to release ${run.plan.baseRelease}`}>
+        <List size="sm" spacing="xs" className="users-text">
+          {indexChangeLines({ ...run.plan, texts: run.details.texts }).map((line) => (
+            <List.Item key={line}>{line}</List.Item>
+          ))}
+        </List>
+      </Section>
+    </>
+  );
+}
+
+function RunView(run: Run): ReactNode {
+  return (
+    <>
+      {!isActive(run.status) && (
+        <Alert
+          color={run.status === 'failed' ? 'red' : VERDICT_COLOURS[run.gate?.verdict ?? 'unproven']}
+          className="users-text"
+        >
+          {outcomeOf(run)}
+        </Alert>
+      )}
+      <Steps {...run} />
+      {run.kind === 'tune' ? <Tuning {...run} /> : <Configuring {...run} />}
+    </>
+  );
+}
+
 export default function RunPage(): ReactNode {
   const [collection, runId] = [useCollection(), Number(useParams().run)];
   const run = useQuery(
@@ -123,7 +152,9 @@ export default function RunPage(): ReactNode {
       { refetchInterval: ({ state }) => (!state.data || isActive(state.data.status) ? 700 : false) },
     ),
   );
-  const [retry, isAdmin] = [useStartRun(), useCan('admin')];
+  const [tune, configure, isAdmin] = [useStartRun(), useConfigure(), useCan('admin')];
+  const retry = ({ kind, settings }: Run): void =>
+    kind === 'tune' ? tune.mutate(settings) : configure.mutate(settings);
   const actions = run.data && (
     <>
       {isAdmin && isActive(run.data.status) && (
@@ -136,8 +167,8 @@ export default function RunPage(): ReactNode {
           It stops within a step, and leaves no release.
         </Confirm>
       )}
-      {isAdmin && !isActive(run.data.status) && (
-        <Button variant="default" loading={retry.isPending} onClick={() => retry.mutate(run.data.settings)}>
+      {isAdmin && !isActive(run.data.status) && (run.data.kind === 'tune' || !run.data.release) && (
+        <Button variant="default" loading={tune.isPending || configure.isPending} onClick={() => retry(run.data)}>
           Run again
         </Button>
       )}
@@ -150,7 +181,7 @@ export default function RunPage(): ReactNode {
   );
   return (
     <Page title={`Run ${runId}`} actions={actions}>
-      <Problem error={retry.error} />
+      <Problem error={tune.error ?? configure.error} />
       <Loaded query={run}>{(data) => <RunView {...data} />}</Loaded>
     </Page>
   );

@@ -37,14 +37,15 @@ export function RunsPage(): ReactNode {
             <Section title="History">
               <DataTable
                 title="Runs"
-                head={['Run', 'Gate', 'Status', 'Started', 'Outcome']}
-                wraps={[4]}
+                head={['Run', 'Gate', 'Status', 'Kind', 'Started', 'Outcome']}
+                wraps={[5]}
                 rows={page.toReversed().map((run) => [
                   <Anchor component={Link} to={pathOf(collection, `runs/${run.id}`)} size="sm">
                     Run {run.id}
                   </Anchor>,
                   <VerdictBadge gate={run.gate} />,
                   <StatusBadge status={run.status} />,
+                  run.kind,
                   when(run.createdAt),
                   outcomeOf(run),
                 ])}
