@@ -7,7 +7,7 @@ import type { ReleaseSpec } from '@tandem/contracts';
 import { Encoder, folderFiles, loadCheckpoint, NeighbourGraph, VectorIndex } from '@tandem/dense';
 import { inGroupsOf } from '@tandem/lists';
 import { ReleaseMethods, Searcher } from '@tandem/search';
-import { denseQuery, denseReadings } from '../../libs/engines/src/readings';
+import { denseQuery, denseScoring } from '../../libs/engines/src/exact-scoring';
 import { modelFolder } from './data-set';
 import { figure, percentile, printRow, timed } from './measure';
 import { scratch } from './peer';
@@ -76,7 +76,7 @@ for (const count of process.argv.length > 2 ? process.argv.slice(2).map(Number) 
       dense: {
         encoder: { embedQueries },
         index: {
-          ...denseReadings(1, () => vectors),
+          ...denseScoring(1, () => vectors),
           topK: (all, k, options) =>
             vectors.topK(
               all.map((vector) => denseQuery(vector, options)),

@@ -63,7 +63,7 @@ async function deleteAbandoned(folder: string): Promise<void> {
   }
 }
 
-export function folderFiles(folder: string): Files {
+export function localFiles(folder: string): Files {
   const writeFrom = async (name: string, path: string): Promise<void> => {
     await rename(path, join(folder, name));
     // The new name is durable only once its folder is.

@@ -7,7 +7,7 @@ import { messageOf, type Services, TandemError } from '@tandem/contracts';
 import pg from 'pg';
 import { from as copyFrom, to as copyTo } from 'pg-copy-streams';
 import { z } from 'zod';
-import { folderFiles, StoredArtifacts } from './artifacts';
+import { localFiles, StoredArtifacts } from './artifacts';
 import { withDatabase } from './database-place';
 import { migrationNames } from './migrate';
 import { BACKUP_LOCK, USED_ARTIFACTS } from './pruning';
@@ -77,7 +77,7 @@ export function backUp({ databaseUrl }: Services, { artifacts }: Store, folder: 
       await pipeline(client.query(copyTo(`COPY ${tableSql(table)} TO STDOUT`)), createGzip({ level: 1 }), file);
       tables.push(table);
     }
-    await copyArtifacts(client, artifacts, new StoredArtifacts(folderFiles(join(folder, 'artifacts'))));
+    await copyArtifacts(client, artifacts, new StoredArtifacts(localFiles(join(folder, 'artifacts'))));
     const manifest = { version: 1, migration: (await migrationNames()).at(-1), tables };
     await writeFile(join(folder, MANIFEST), `${JSON.stringify(manifest, null, 2)}\n`, { flush: true });
   });
@@ -137,7 +137,7 @@ export async function restore({ databaseUrl }: Services, { artifacts }: Store, f
     await client.query(
       `UPDATE "Run" SET status = 'failed', message = 'It was under way when the backup was made.' WHERE status IN ('queued', 'running')`,
     );
-    await copyArtifacts(client, new StoredArtifacts(folderFiles(join(folder, 'artifacts'))), artifacts);
+    await copyArtifacts(client, new StoredArtifacts(localFiles(join(folder, 'artifacts'))), artifacts);
     await client.query(`ANALYZE ${TABLES.map((name) => `"${name}"`).join()}`);
   });
 }

@@ -1,4 +1,4 @@
-export { folderFiles, StoredArtifacts } from './artifacts';
+export { localFiles, StoredArtifacts } from './artifacts';
 export { openPrivateDatabase } from './cluster/private-database';
 export type { Collection } from './collections';
 export * from './embedding-progress';

@@ -1,6 +1,6 @@
 import { PrismaPg } from '@prisma/adapter-pg';
 import type { Services } from '@tandem/contracts';
-import { folderFiles, StoredArtifacts } from './artifacts';
+import { localFiles, StoredArtifacts } from './artifacts';
 import { Collections } from './collections';
 import { withDatabase } from './database-place';
 import { Documents } from './documents';
@@ -55,7 +55,7 @@ export async function openStore(options: Services): Promise<Store> {
   const artifacts = new StoredArtifacts(
     options.artifacts.startsWith('s3://')
       ? await (await import('./s3-files')).s3Files(options.artifacts)
-      : folderFiles(options.artifacts),
+      : localFiles(options.artifacts),
   );
   await artifacts.claim(installation);
   return {

@@ -13,7 +13,7 @@ export interface DenseQuery {
 }
 
 /** The documents that pass a filter. */
-export interface Selection {
+export interface FilterMatches {
   has: Accepts;
   /** All of them, where they are so few that it is quickest to score each. */
   few?: string[];
@@ -59,9 +59,9 @@ export class VectorIndex {
   }
 
   /** The graph and the scan only nominate. Exact cosines decide. */
-  async topK(queries: readonly DenseQuery[], k: number, selection?: Selection): Promise<Scored[][]> {
-    const accepts = selection?.has;
-    const few = selection?.few?.flatMap((id) => this.table.entries.get(id) ?? []);
+  async topK(queries: readonly DenseQuery[], k: number, passing?: FilterMatches): Promise<Scored[][]> {
+    const accepts = passing?.has;
+    const few = passing?.few?.flatMap((id) => this.table.entries.get(id) ?? []);
     const results: Scored[][] = [];
     for (const query of queries) {
       results.push(

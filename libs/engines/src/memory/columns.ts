@@ -1,5 +1,5 @@
 import { clauseCount, type Condition, type Document, type Facet, type Filter } from '@tandem/contracts';
-import type { Selection } from '@tandem/dense';
+import type { FilterMatches } from '@tandem/dense';
 import { sum } from '@tandem/lists';
 import { inTurns, mapInTurns, pause, rangesOf } from '@tandem/runtime';
 import { combineConditions, conditionsOf, namesIn, OWN_NAMES, valuesOf, valuesTest } from '@tandem/search';
@@ -37,7 +37,7 @@ export class Columns {
   /** Every name that a document has had, once a pass has been made. No other name needs one. */
   private readonly names = new Set<string>();
   private knowsNames = false;
-  private selections = new WeakMap<Filter, Promise<Selection>>();
+  private matchesByFilter = new WeakMap<Filter, Promise<FilterMatches>>();
   /** A filter's clauses read one document after another, and it is parsed once for them all. */
   private parsed?: { place: number; document?: Document };
 
@@ -46,16 +46,16 @@ export class Columns {
   follow(place: number): void {
     this.parsed = undefined;
     if (this.columns.size === 0 && !this.knowsNames) return;
-    this.selections = new WeakMap();
+    this.matchesByFilter = new WeakMap();
     this.read(place, this.columns);
     for (const [name, { column }] of this.columns)
       if (column.lists.length > MAX_LISTS_PER_PLACE * this.held.ids.length + 1) this.columns.delete(name);
   }
 
   /** Both sides of a search ask, and share the answer. */
-  async select(filter: Filter | undefined): Promise<Selection | undefined> {
+  async select(filter: Filter | undefined): Promise<FilterMatches | undefined> {
     if (!filter) return undefined;
-    return this.selections.getOrInsertComputed(filter, () => this.selectionOf(filter));
+    return this.matchesByFilter.getOrInsertComputed(filter, () => this.matchesOf(filter));
   }
 
   /** Counts over those of the documents that pass the filter. */
@@ -76,7 +76,7 @@ export class Columns {
     return { matched: matches.length, facets };
   }
 
-  private async selectionOf(filter: Filter): Promise<Selection> {
+  private async matchesOf(filter: Filter): Promise<FilterMatches> {
     const [conditions, clauses] = [conditionsOf(filter), clauseCount(filter)];
     const columns = await this.get(conditions.map(({ field }) => field));
     const testerOf = (condition: Condition) =>

@@ -3,7 +3,7 @@ import type { VectorIndex } from '@tandem/dense';
 import { mapInTurns, pause } from '@tandem/runtime';
 import type { DenseIndex, LexicalIndex, LexicalOptions } from '@tandem/search';
 import { type InvertedIndex, Scorer } from '@tandem/sparse';
-import { bestMatches, denseQuery, denseReadings, type Reading, readings } from '../readings';
+import { bestMatches, denseQuery, denseScoring, type PreparedQuery, lexicalScoring } from '../exact-scoring';
 import type { Columns } from './columns';
 
 /** Each weighting has impacts of its own, so only the latest few are kept. */
@@ -12,7 +12,7 @@ const MAX_SCORERS = 3;
 export function memoryLexicalIndex(index: InvertedIndex, columns: Columns): LexicalIndex {
   const scorers = new Map<string, Scorer>();
   let last: { weighting: LexicalOptions['weighting']; scorer: Scorer } | undefined;
-  const prepare = (query: string, { weighting, typos }: LexicalOptions): Reading => {
+  const prepare = (query: string, { weighting, typos }: LexicalOptions): PreparedQuery => {
     if (last?.weighting === weighting) return { scorer: last.scorer, terms: last.scorer.terms(query, { typos }) };
     const key = JSON.stringify(weighting);
     const scorer = scorers.get(key) ?? new Scorer(index, weighting);
@@ -22,13 +22,13 @@ export function memoryLexicalIndex(index: InvertedIndex, columns: Columns): Lexi
     return { scorer, terms: scorer.terms(query, { typos }) };
   };
   return {
-    ...readings(prepare),
+    ...lexicalScoring(prepare),
     async topK(queries, k, options) {
-      const selection = await columns.select(options.filter);
+      const passing = await columns.select(options.filter);
       return mapInTurns(queries, (query) => {
         const { scorer, terms } = prepare(query, options);
-        if (!selection?.few) return scorer.topK(terms, k, selection?.has);
-        return bestMatches(scorer.scores(terms, selection.few), k);
+        if (!passing?.few) return scorer.topK(terms, k, passing?.has);
+        return bestMatches(scorer.scores(terms, passing.few), k);
       });
     },
     async facets(query, fields, size, options) {
@@ -40,13 +40,13 @@ export function memoryLexicalIndex(index: InvertedIndex, columns: Columns): Lexi
 
 export function memoryDenseIndex(held: { index: VectorIndex }, fields: number, columns: Columns): DenseIndex {
   return {
-    ...denseReadings(fields, () => held.index),
+    ...denseScoring(fields, () => held.index),
     async topK(vectors, k, options) {
-      const selection = await columns.select(options.filter);
+      const passing = await columns.select(options.filter);
       const lists: Scored[][] = [];
       for (const vector of vectors) {
         if (lists.length) await pause();
-        lists.push(...(await held.index.topK([denseQuery(vector, options)], k, selection)));
+        lists.push(...(await held.index.topK([denseQuery(vector, options)], k, passing)));
       }
       return lists;
     },

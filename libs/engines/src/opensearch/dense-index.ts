@@ -1,7 +1,7 @@
 import { byRank, type Change, type Scored } from '@tandem/contracts';
 import { VectorIndex } from '@tandem/dense';
 import type { DenseIndex } from '@tandem/search';
-import { denseQuery, denseReadings } from '../readings';
+import { denseQuery, denseScoring } from '../exact-scoring';
 import { slotKeys } from '../stored-vectors';
 import { best, idsIn } from './cluster';
 import { filterQuery } from './values';
@@ -26,7 +26,7 @@ export function remoteDenseIndex(
     version: vectors.version,
   });
   let latest = blank();
-  const shared = denseReadings(vectors.documents.fields.length, async (ids) => {
+  const shared = denseScoring(vectors.documents.fields.length, async (ids) => {
     const held = (latest = latest.version === vectors.version && latest.rows < MAX_HELD_ROWS ? latest : blank());
     const changes = await changesOf(ids);
     const lacking = changes

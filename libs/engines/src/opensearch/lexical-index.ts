@@ -1,6 +1,6 @@
 import type { LexicalIndex, LexicalOptions } from '@tandem/search';
 import { type QueryTerm, Scorer } from '@tandem/sparse';
-import { bestMatches, readings, type Reading } from '../readings';
+import { bestMatches, lexicalScoring, type PreparedQuery } from '../exact-scoring';
 import { best, idsIn, type Json } from './cluster';
 import type { RemoteDictionary } from './dictionary';
 import type { RecentDocuments } from './recent-documents';
@@ -27,24 +27,24 @@ function keywordQuery(terms: readonly QueryTerm[], { weighting, filter }: Lexica
 
 /** OpenSearch nominates and counts. Tandem scores the nominees as it would in memory, with the whole collection's statistics. */
 export function remoteLexicalIndex({ index }: StoredDocuments, current: () => Current): LexicalIndex {
-  const read = async (query: string, options: LexicalOptions, ids: readonly string[]): Promise<Reading> => {
+  const prepare = async (query: string, options: LexicalOptions, ids: readonly string[]): Promise<PreparedQuery> => {
     const now = current();
     const [terms, held] = await Promise.all([now.dictionary.terms(query, options), now.recent.indexed(ids)]);
     return { terms, scorer: new Scorer(held, options.weighting, now.dictionary.totals) };
   };
-  const shared = readings(read);
+  const shared = lexicalScoring(prepare);
   return {
     ...shared,
     async topK(queries, k, options) {
       const size = Math.ceil(NOMINEES.factor * k) + NOMINEES.spare;
       const searches: Json[] = [];
       for (const query of queries)
-        searches.push(best(size, keywordQuery((await read(query, options, [])).terms, options)));
+        searches.push(best(size, keywordQuery((await prepare(query, options, [])).terms, options)));
       const lists = await shared.scores(queries, (await index.search(searches)).map(idsIn), options);
       return lists.map((list) => bestMatches(list, k));
     },
     async facets(text, fields, size, options) {
-      const query = keywordQuery((await read(text, options, [])).terms, options);
+      const query = keywordQuery((await prepare(text, options, [])).terms, options);
       const [{ hits, aggregations }] = await index.search<FacetCounts>([
         { size: 0, track_total_hits: true, query, aggs: facetAggregations(fields, size) },
       ]);

@@ -6,7 +6,7 @@ import type { DenseIndex, DenseOptions, LexicalIndex, LexicalOptions } from '@ta
 import { locate, type Occurrence, occurrences, type QueryTerm, type Scorer } from '@tandem/sparse';
 
 /** A query's terms, and a scorer over at least the documents that were asked about. */
-export interface Reading {
+export interface PreparedQuery {
   terms: QueryTerm[];
   scorer: Scorer;
 }
@@ -18,36 +18,36 @@ export function bestMatches(scored: Scored[], k: number): Scored[] {
     .slice(0, k);
 }
 
-export function readings(
-  read: (query: string, options: LexicalOptions, ids: readonly string[]) => Reading | Promise<Reading>,
+export function lexicalScoring(
+  prepare: (query: string, options: LexicalOptions, ids: readonly string[]) => PreparedQuery | Promise<PreparedQuery>,
 ): Omit<LexicalIndex, 'topK' | 'facets'> {
   return {
     async scores(queries, ids, options) {
       const lists: Scored[][] = [];
       for (const [i, query] of queries.entries()) {
         if (i > 0) await pause();
-        const { scorer, terms } = await read(query, options, ids[i]);
+        const { scorer, terms } = await prepare(query, options, ids[i]);
         lists.push(scorer.scores(terms, ids[i]));
       }
       return lists;
     },
     corrections: async (query, options) =>
-      (await read(query, options, [])).terms
+      (await prepare(query, options, [])).terms
         .filter(({ isCorrection }) => isCorrection)
         .map(({ word, term }) => ({ word, term })),
     async explain(query, ids, options) {
-      const { scorer, terms } = await read(query, options, ids);
+      const { scorer, terms } = await prepare(query, options, ids);
       return scorer.explain(terms, ids);
     },
     async matches(query, ids, options) {
-      const { scorer, terms } = await read(query, options, ids);
+      const { scorer, terms } = await prepare(query, options, ids);
       return locate(scorer.index, terms, ids);
     },
     async occurrences(query, texts, options) {
       const {
         scorer: { index },
         terms,
-      } = await read(
+      } = await prepare(
         query,
         options,
         texts.map(({ id }) => id),
@@ -66,7 +66,7 @@ export function denseQuery(vector: Float32Array, { aggregation, searched, mixer 
   return { vector, aggregate: aggregatorFor(aggregation, searched, vector, mixer) };
 }
 
-export function denseReadings(
+export function denseScoring(
   fields: number,
   holding: (ids: readonly string[]) => VectorIndex | Promise<VectorIndex>,
 ): Omit<DenseIndex, 'topK'> {
