@@ -2,8 +2,7 @@ import { randomUUID } from 'node:crypto';
 import cookie from '@fastify/cookie';
 import { LIMITS, messageOf, type Services, TandemError } from '@tandem/contracts';
 import { openEngine } from '@tandem/engines';
-import type { Jobs } from '@tandem/jobs';
-import { logger } from '@tandem/runtime';
+import { logger, once } from '@tandem/runtime';
 import { openStore } from '@tandem/store';
 import { fastifyTRPCPlugin, type FastifyTRPCPluginOptions } from '@trpc/server/adapters/fastify';
 import fastify, { type FastifyInstance, type FastifyRequest } from 'fastify';
@@ -115,14 +114,7 @@ export async function startServer(
   const engine = await openEngine(services, store.installation);
   const catalog = new Catalog(store, engine, reranker);
   const [access, log] = [await Access.open(store, options.apiKey), new SearchLog(store)];
-  let queues: Promise<Jobs> | undefined;
-  const jobs = (): Promise<Jobs> =>
-    (queues ??= import('@tandem/jobs')
-      .then(({ Jobs }) => Jobs.open(services, store.installation))
-      .catch((error: unknown) => {
-        queues = undefined;
-        throw error;
-      }));
+  const jobs = once(async () => (await import('@tandem/jobs')).Jobs.open(services, store.installation));
   const { languageModel } = services;
   const app = createApp({ store, catalog, access, log, jobs, languageModel, telemetry: new Telemetry() }, options);
   const stopServing = drain(app);
@@ -131,7 +123,7 @@ export async function startServer(
     await stopServing();
     await Promise.all([log.close(), access.close(), catalog.close()]);
     await Promise.all([reranker.close(), engine.close()]);
-    await (await queues)?.close();
+    await (await jobs.ifStarted())?.close();
     await store.close();
   };
   try {

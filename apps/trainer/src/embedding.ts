@@ -1,6 +1,6 @@
 import { embeddedTexts, idsOf, withFields } from '@tandem/contracts';
 import { encodeSegment, segmentOf } from '@tandem/dense';
-import { type Shard, textKey, type VectorSpace } from '@tandem/store';
+import { type MissingText, type Shard, textKey, type VectorSpace } from '@tandem/store';
 import { compactVectors, mendVectors } from './compaction';
 import { documentEncoder } from './document-encoder';
 import type { JobContext } from './job-context';
@@ -27,13 +27,17 @@ function inSegments<T extends { bytes: number }>(texts: readonly T[]): T[][] {
 }
 
 /**
- * Embeds the texts of a shard that have no vectors yet, so a job that is run again resumes. Returns false if a
+ * Embeds texts that have no vectors yet, a segment at a time, so a job that is run again resumes. Returns false if a
  * document was edited before its text could be read, since another may still hold that text.
  */
-async function embedMissing(context: JobContext, space: VectorSpace, shard: Shard): Promise<boolean> {
+async function embedMissing(
+  context: JobContext,
+  space: VectorSpace,
+  missing: MissingText[],
+  shard: Shard = { index: 0, count: 1 },
+): Promise<boolean> {
   const { artifacts, documents, spaces } = context.store;
   const { fields } = space;
-  const missing = await spaces.missing(space, shard);
   if (missing.length === 0) return true;
   const groups = inSegments(missing);
   const loan = await documentEncoder(context, space.encoder, missing.length);
@@ -62,22 +66,27 @@ async function embedMissing(context: JobContext, space: VectorSpace, shard: Shar
 
 export async function embedShard(context: JobContext): Promise<void> {
   const { spaceId, shard } = context.job.data;
-  await embedMissing(context, await context.store.spaces.get(spaceId!), shard!);
+  const space = await context.store.spaces.get(spaceId!);
+  await embedMissing(context, space, await context.store.spaces.missing(space, shard), shard);
 }
 
 /** Brings a vector space up to the collection's latest write, through shards that any trainer takes. */
 export async function embedSpace(context: JobContext, spaceId: number): Promise<void> {
   const { collections, spaces } = context.store;
   const { runId, sharded } = context.job.data;
+  const awaitShards = (count: number): Promise<void> => context.awaitShards('embed-shard', count, { runId, spaceId });
+  if (sharded) await awaitShards(0);
   await mendVectors(context, spaceId);
   const space = await spaces.get(spaceId);
-  if (!sharded) await copyVectors(context, space);
-  const count = sharded ? 0 : Math.min(MAX_SHARDS, Math.ceil((await spaces.missing(space)).length / TEXTS_PER_SHARD));
-  if (sharded || count > 1) await context.awaitShards('embed-shard', count, { runId, spaceId });
+  const { seq } = await collections.get(space.collectionId);
+  let missing = await copyVectors(context, space, await spaces.missing(space));
+  if (!sharded && missing.length > TEXTS_PER_SHARD) {
+    await awaitShards(Math.min(MAX_SHARDS, Math.ceil(missing.length / TEXTS_PER_SHARD)));
+    missing = await spaces.missing(space);
+  }
 
   // What is left is a small job that needed no shards, or what was written while the shards ran.
-  const { seq } = await collections.get(space.collectionId);
-  while (!(await embedMissing(context, space, { index: 0, count: 1 })));
+  while (!(await embedMissing(context, space, missing))) missing = await spaces.missing(space);
   await extendGraph(context, spaceId);
   await spaces.markEmbedded(space, seq);
 }

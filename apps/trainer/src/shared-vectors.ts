@@ -1,5 +1,5 @@
 import { encodeSegment, joinSegments, textsOf, type VectorSegment } from '@tandem/dense';
-import type { VectorSpace } from '@tandem/store';
+import type { MissingText, VectorSpace } from '@tandem/store';
 import { readSegment } from './compaction';
 import type { JobContext } from './job-context';
 
@@ -7,14 +7,18 @@ const TEXTS_PER_SEGMENT = 1024;
 
 /**
  * Copies into a space the vectors that it lacks and that another has: one of the same encoder, over other fields. Returns
- * how many texts those were. A text in a damaged segment is left to be embedded.
+ * the texts that are left to embed, among them any in a damaged segment.
  */
-export async function copyVectors(context: Pick<JobContext, 'store' | 'report'>, space: VectorSpace): Promise<number> {
+export async function copyVectors(
+  context: Pick<JobContext, 'store' | 'report'>,
+  space: VectorSpace,
+  lacking: MissingText[],
+): Promise<MissingText[]> {
   const { artifacts, spaces } = context.store;
-  const holders = await spaces.withSameEncoder(space);
-  if (holders.length === 0) return 0;
-  const missing = new Set((await spaces.missing(space)).map(({ key }) => key));
-  const [total, texts] = [missing.size, [] as VectorSegment[]];
+  const holders = lacking.length ? await spaces.withSameEncoder(space) : [];
+  if (holders.length === 0) return lacking;
+  const missing = new Set(lacking.map(({ key }) => key));
+  const texts: VectorSegment[] = [];
   const flush = async (): Promise<void> => {
     const segment = joinSegments(texts.splice(0));
     const artifact = await artifacts.put(encodeSegment(segment));
@@ -36,5 +40,5 @@ export async function copyVectors(context: Pick<JobContext, 'store' | 'report'>,
     }
   }
   if (texts.length) await flush();
-  return total - missing.size;
+  return lacking.filter(({ key }) => missing.has(key));
 }

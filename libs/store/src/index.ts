@@ -7,7 +7,7 @@ export { type Index, indexFingerprint, type IndexInUse } from './indexes';
 export type { ConfigureRun, Run, TuningRun } from './runs';
 export * from './store';
 export { textKey } from './text-keys';
-export type { Shard, VectorSpace } from './vector-spaces';
+export type { MissingText, Shard, VectorSpace } from './vector-spaces';
 export * from './source';
 export type { NewSegment, StoredSegment } from './segments';
 export type { CommitOptions } from './imports';

@@ -12,6 +12,13 @@ export interface VectorSpace extends Omit<Row, 'encoder'> {
 /** What tells one space from another. */
 export type SpaceName = Pick<Row, 'collectionId' | 'fingerprint' | 'fields'>;
 
+/** A text without vectors, a document that holds it, and the most bytes that such a document has. */
+export interface MissingText {
+  key: string;
+  id: string;
+  bytes: number;
+}
+
 /** One of `count` parts of a piece of work. */
 export interface Shard {
   index: number;
@@ -91,14 +98,8 @@ export class VectorSpaces {
     await this.database.vectorSpace.updateMany({ where: { id }, data });
   }
 
-  /**
-   * The texts that have no vectors yet, each with a document that holds it and the most bytes that this has.
-   * Sharding by key sends the copies of a text to one trainer.
-   */
-  missing(
-    space: VectorSpace,
-    shard: Shard = { index: 0, count: 1 },
-  ): Promise<{ key: string; id: string; bytes: number }[]> {
+  /** The texts that have no vectors yet. Sharding by key sends the copies of a text to one trainer. */
+  missing(space: VectorSpace, shard: Shard = { index: 0, count: 1 }): Promise<MissingText[]> {
     const { id, collectionId, embeddedSeq, fieldVectors } = space;
     return this.database.$queryRaw`
       SELECT key, min(d.id) AS id, max(octet_length(body)) AS bytes FROM "Document" d, unnest(${keysSql(space, fieldVectors ? undefined : 1)}) AS key

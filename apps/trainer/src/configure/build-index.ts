@@ -60,8 +60,9 @@ export async function buildVectors(context: JobContext, run: ConfigureRun): Prom
   const space = await spaces.want(collectionId, plan.spec, 0);
   let { texts } = run.details;
   if (!texts) {
-    const reused = await copyVectors(context, space);
-    texts = { reused, embedded: (await spaces.missing(space)).length };
+    const missing = await spaces.missing(space);
+    const embedded = (await copyVectors(context, space, missing)).length;
+    texts = { embedded, reused: missing.length - embedded };
     await runs.note(run.id, { texts });
   }
   // A space that is behind a write, as the live one may be, is already with the indexing queue.

@@ -24,7 +24,6 @@ async function runSteps(context: JobContext, engine: Engine, run: ConfigureRun):
       decidePromotion({ promote, gate, accepted: ['passed', 'unproven'], liveRelease: baseRelease, baseRelease }, live),
   });
   await engine.collect(store.indexes.inUse);
-  await store.collectArtifacts();
 }
 
 /** Every step keeps what it has done, so a job that is run again resumes. */

@@ -1,9 +1,9 @@
-import type { Change, CollectionSource, EncoderSpec } from '@tandem/contracts';
+import type { Change, CollectionSource, EncoderSpec, StoredVectors } from '@tandem/contracts';
 import { decodeSegment, NeighbourGraph, rowsFrom, VectorIndex } from '@tandem/dense';
 import { inGroupsOf } from '@tandem/lists';
 import { inTurns } from '@tandem/runtime';
 import pLimit from 'p-limit';
-import { readVectors, slotKeys } from '../stored-vectors';
+import { readVectors, slotKeys, vectorsSince } from '../stored-vectors';
 import type { HeldDocuments } from './held-documents';
 
 const SEGMENTS_READ_AT_ONCE = 16;
@@ -58,29 +58,23 @@ export class FollowedVectors {
 
   catchUp(): Promise<void> {
     return this.inTurn(async () => {
+      const stored = await vectorsSince(this.source, this.encoder, this.held.generation, this.held.segment);
+      if (stored.generation === this.held.generation) return this.read(this.held, stored);
+      const next = (this.next = blank(this.index.width, stored.generation));
       try {
-        for (let held = this.held; ;) {
-          const generation = await this.read(held);
-          if (generation === held.generation) return void (this.held = held);
-          const { index } = (held = this.next = blank(held.index.width, generation));
-          const { places, textKeys } = this.documents;
-          await inTurns(places.keys(), (id) => {
-            if (places.has(id)) index.set(id, slotKeys(this.encoder, textKeys[places.get(id)!]));
-          });
-        }
+        const { places, textKeys } = this.documents;
+        await inTurns(places.keys(), (id) => {
+          if (places.has(id)) next.index.set(id, slotKeys(this.encoder, textKeys[places.get(id)!]));
+        });
+        await this.read(next, stored);
+        this.held = next;
       } finally {
         this.next = undefined;
       }
     });
   }
 
-  /** Reads what `held` lacks, if it is of the stored generation, and returns that generation. */
-  private async read(held: Held): Promise<number> {
-    const { generation, segments, numbers, graph } = await this.source.vectorsAfter(
-      this.encoder.fingerprint,
-      held.segment,
-    );
-    if (generation !== held.generation) return generation;
+  private async read(held: Held, { generation, segments, numbers, graph }: StoredVectors): Promise<void> {
     const read = (artifact: string): Promise<Uint8Array | undefined> =>
       readVectors(this.source, this.encoder, artifact, generation);
     let done = 0;
@@ -99,6 +93,5 @@ export class FollowedVectors {
       if (bytes) held.index.graph = NeighbourGraph.open(held.index.width, bytes);
       held.graph = graph;
     }
-    return generation;
   }
 }

@@ -2,7 +2,7 @@ import type { Client } from '@opensearch-project/opensearch';
 import { type Change, type CollectionSource, type EncoderSpec } from '@tandem/contracts';
 import { decodeSegment, encodeSegment, textsOf, type VectorSegment } from '@tandem/dense';
 import { inGroupsOf } from '@tandem/lists';
-import { readVectors, slotKeys } from '../stored-vectors';
+import { readVectors, slotKeys, vectorsSince } from '../stored-vectors';
 import { type Json, keyOf, RemoteIndex } from './cluster';
 import { PurgeFollower } from './purge-follower';
 import type { StoredDocuments } from './stored-documents';
@@ -78,13 +78,17 @@ export class RemoteVectors {
   /** The documents must have reached `seq`. */
   async catchUp(seq: number): Promise<void> {
     const from = (await this.index.progress()) ?? { seq: 0, generation: 0, segments: 0 };
-    let stored = await this.source.vectorsAfter(this.encoder.fingerprint, from.segments);
-    const isRewritten = stored.generation !== from.generation;
+    const { generation, segments, numbers } = await vectorsSince(
+      this.source,
+      this.encoder,
+      from.generation,
+      from.segments,
+    );
+    const isRewritten = generation !== from.generation;
     if (isRewritten) {
       await this.index.addFields(GENERATION);
-      stored = await this.source.vectorsAfter(this.encoder.fingerprint, (from.segments = 0));
+      from.segments = 0;
     }
-    const { generation, segments, numbers } = stored;
     for (const artifact of segments) {
       const bytes = await readVectors(this.source, this.encoder, artifact, generation);
       if (bytes) await this.putSegment(decodeSegment(bytes), generation);
