@@ -1,4 +1,4 @@
-import type { IndexChange } from '@tandem/contracts';
+import { fieldNames, type IndexChange, type IndexSpec } from '@tandem/contracts';
 
 const LABELS = { fields: 'Fields', language: 'Language', model: 'Model', analysis: 'Analysis version' };
 
@@ -13,4 +13,12 @@ export function indexChangeLines({ changes, dropped, texts }: IndexChange): stri
     );
   }
   return lines;
+}
+
+/** Each release's fields, language and model, for a list of releases. Undefined where they all have the same. */
+export function indexLabels(releases: readonly { spec: IndexSpec }[]): string[] | undefined {
+  const labels = releases.map(
+    ({ spec }) => `${fieldNames(spec).join(', ')}; ${spec.lexical.language}; ${spec.encoder?.name ?? 'no model'}`,
+  );
+  return new Set(labels).size > 1 ? labels : undefined;
 }

@@ -22,7 +22,7 @@ const [fromSheet, fromGrading] = [idOfText, (text) => `q-${oldKey(text)}`];
 
 /** Rows as they were stored before queries had keys. */
 const TABLES = {
-  Collection: [{ id: 1, name: 'help', history: '{}', logDays: 30 }],
+  Collection: [{ id: 1, name: 'help', history: '{}', logDays: 30, indexArtifact: null, indexSeq: 0 }],
   Release: [{ collectionId: 1, number: 1, spec: JSON.stringify(spec) }],
   Query: [
     ['own', 'frozen pipe', null, '{winter}'],

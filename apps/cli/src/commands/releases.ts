@@ -1,3 +1,4 @@
+import { indexLabels } from '@tandem/report';
 import { printJson, printTable } from '../output';
 import { type Session, withSession } from '../session';
 import { followEmbedding } from './embedding';
@@ -6,13 +7,25 @@ import { printVerdict } from './report';
 export async function releasesCommand(collection: string, { json }: { json?: boolean }): Promise<void> {
   const releases = await withSession({ trainer: false }, ({ api }) => api.releases.list.query({ collection }));
   if (json) return printJson({ releases });
-  const rows = releases.map(({ number, live, spec, report, createdAt }) => {
+  const indexes = indexLabels(releases);
+  const rows = releases.map(({ number, live, spec, report, createdAt }, i) => {
     const scores = (['dev', 'test'] as const).map(
       (split) => report?.splits[split]?.after[spec.method]['ndcg@10'].toFixed(4) ?? '',
     );
-    return [number, live ? 'live' : '', report?.gate.verdict ?? '', spec.method, ...scores, createdAt];
+    return [
+      number,
+      live ? 'live' : '',
+      report?.gate.verdict ?? '',
+      spec.method,
+      ...scores,
+      createdAt,
+      ...(indexes ? [indexes[i]] : []),
+    ];
   });
-  printTable(['release', '', 'gate', 'method', 'dev ndcg@10', 'test ndcg@10', 'made'], rows);
+  printTable(
+    ['release', '', 'gate', 'method', 'dev ndcg@10', 'test ndcg@10', 'made', ...(indexes ? ['index'] : [])],
+    rows,
+  );
 }
 
 /** The server changes nothing for a request that was aborted. */

@@ -1,5 +1,5 @@
 import { Anchor, Badge, Button, Card, Group } from '@mantine/core';
-import { reportPage, shownSplit, verdictLine } from '@tandem/report';
+import { indexLabels, reportPage, shownSplit, verdictLine } from '@tandem/report';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
@@ -27,7 +27,8 @@ function download(collection: string, { number, report }: Release): void {
 
 function ReleaseTable({ releases, shown }: { releases: Release[]; shown?: Release }): ReactNode {
   const [collection, isAdmin] = [useCollection(), useCan('admin')];
-  const rows = releases.toReversed().map(({ number, live, spec, report, createdAt }) => [
+  const indexes = indexLabels(releases.toReversed());
+  const rows = releases.toReversed().map(({ number, live, spec, report, createdAt }, i) => [
     <Group gap="xs" wrap="nowrap">
       <Anchor
         component={Link}
@@ -56,10 +57,16 @@ function ReleaseTable({ releases, shown }: { releases: Release[]; shown?: Releas
     spec.method,
     (report && shownSplit(report))?.after[spec.method]['ndcg@10'].toFixed(4),
     when(createdAt),
+    ...(indexes ? [indexes[i]] : []),
   ]);
   return (
     <Card>
-      <DataTable title="Releases" head={['Release', 'Gate', '', 'Method', 'nDCG@10', 'Made']} rows={rows} />
+      <DataTable
+        title="Releases"
+        head={['Release', 'Gate', '', 'Method', 'nDCG@10', 'Made', ...(indexes ? ['Index'] : [])]}
+        wraps={[6]}
+        rows={rows}
+      />
     </Card>
   );
 }
