@@ -131,7 +131,8 @@ describe.each(ENGINES)('in %s', (_, env) => {
       .run('configure', collection, '--fields', 'brand,title', '--promote', 'never')
       .finally(() => (isDone = true));
     let written = 0;
-    for (; !isDone; await sleep(50)) await put(`during${written++ % 20}`, { title: `green ${written}` }, { brand: 'meanwhile' });
+    for (; !isDone; await sleep(50))
+      await put(`during${written++ % 20}`, { title: `green ${written}` }, { brand: 'meanwhile' });
     expect(await configured).toContain('Release 2 was not promoted');
     const during = Math.min(written, 20);
     expect(await found(api, 'meanwhile', { release: 2, limit: 50 })).toHaveLength(during);
@@ -229,7 +230,7 @@ test('what cannot be built is refused at once, and a queued run can be cancelled
       headers: { authorization: `Bearer ${key}`, 'content-type': 'application/json' },
       body: JSON.stringify({ collection, fields: ['brand'] }),
     });
-  expect((await post((await api.keys.create.mutate({ name: 'app', scope: 'write' })).key)).status).toBe(403);
+  expect((await post((await api.keys.create.mutate({ name: 'app', scope: 'write' })).secret)).status).toBe(403);
   const run = await (await post(home.key)).json();
   expect((await (await post(home.key)).json()).message).toContain(`Run ${run.id} is still configuring`);
   expect(await home.run('runs', collection)).toMatch(/queued\W+configure/);

@@ -86,10 +86,9 @@ export class ImportReader {
         if (documents.length) yield { documents };
         [documents, characters, this.source] = [[], 0, source];
       }
-      // A collection may also search a nested value, which the mapper leaves among the attributes.
-      const { existing } = this.options;
-      for (const field of Object.keys((existing ? withFields(document, existing.fields) : document).fields))
-        this.fieldsSeen.add(field);
+      // A nested value may be searched too, which the mapper leaves among the attributes.
+      const { fields } = this.columns.fields ? withFields(document, this.columns.fields) : document;
+      for (const field of Object.keys(fields)) this.fieldsSeen.add(field);
       this.counts.documents++;
       documents.push(document);
       characters += json.length;

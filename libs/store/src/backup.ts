@@ -3,7 +3,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
-import { messageOf, type Services, TandemError } from '@tandem/contracts';
+import { isDamage, messageOf, type Services, TandemError } from '@tandem/contracts';
 import pg from 'pg';
 import { from as copyFrom, to as copyTo } from 'pg-copy-streams';
 import { z } from 'zod';
@@ -36,6 +36,7 @@ const manifestSchema = z.object({
   version: z.literal(1),
   migration: z.string(),
   tables: z.array(z.object({ name: z.enum(TABLES), columns: z.array(z.string()) })),
+  omitted: z.array(z.string()).default([]),
 });
 
 interface Table {
@@ -52,9 +53,18 @@ function inTransaction<T>(url: string, mode: string, work: (client: pg.Client) =
   });
 }
 
-async function copyArtifacts(client: pg.Client, from: StoredArtifacts, to: StoredArtifacts): Promise<void> {
-  const { rows } = await client.query<{ key: string }>(USED_ARTIFACTS);
-  for (const { key } of rows) await to.put(await from.get(key));
+/** Returns the keys that it left out: indexes and vectors that are damaged, and are rebuilt when next loaded. */
+async function backUpArtifacts(client: pg.Client, from: StoredArtifacts, to: StoredArtifacts): Promise<string[]> {
+  const { rows } = await client.query<{ key: string; isDerived: boolean }>(USED_ARTIFACTS);
+  const omitted: string[] = [];
+  for (const { key, isDerived } of rows) {
+    const bytes = await from.get(key).catch((error: unknown) => {
+      if (!isDerived || !isDamage(error)) throw error;
+      omitted.push(key);
+    });
+    if (bytes) await to.put(bytes);
+  }
+  return omitted;
 }
 
 async function columnsOf(client: pg.Client, name: string): Promise<string[]> {
@@ -77,8 +87,12 @@ export function backUp({ databaseUrl }: Services, { artifacts }: Store, folder: 
       await pipeline(client.query(copyTo(`COPY ${tableSql(table)} TO STDOUT`)), createGzip({ level: 1 }), file);
       tables.push(table);
     }
-    await copyArtifacts(client, artifacts, new StoredArtifacts(localFiles(join(folder, 'artifacts'))));
-    const manifest = { version: 1, migration: (await migrationNames()).at(-1), tables };
+    const omitted = await backUpArtifacts(
+      client,
+      artifacts,
+      new StoredArtifacts(localFiles(join(folder, 'artifacts'))),
+    );
+    const manifest = { version: 1, migration: (await migrationNames()).at(-1), tables, omitted };
     await writeFile(join(folder, MANIFEST), `${JSON.stringify(manifest, null, 2)}\n`, { flush: true });
   });
 }
@@ -113,7 +127,7 @@ async function loadTable(client: pg.Client, { name, columns }: Table, path: stri
 
 /** Restores all of a backup or none of it, and never over anything. An older backup's rows are brought up to date. */
 export async function restore({ databaseUrl }: Services, { artifacts }: Store, folder: string): Promise<void> {
-  const { tables, migration } = await readManifest(folder);
+  const { tables, migration, omitted } = await readManifest(folder);
   const newer = (await migrationNames()).filter((name) => name > migration);
   await inTransaction(databaseUrl, '', async (client) => {
     await client.query(`LOCK "Collection", "ApiKey" IN EXCLUSIVE MODE; DELETE FROM "ApiKey" WHERE kind <> 'key'`);
@@ -137,7 +151,9 @@ export async function restore({ databaseUrl }: Services, { artifacts }: Store, f
     await client.query(
       `UPDATE "Run" SET status = 'failed', message = 'It was under way when the backup was made.' WHERE status IN ('queued', 'running')`,
     );
-    await copyArtifacts(client, new StoredArtifacts(localFiles(join(folder, 'artifacts'))), artifacts);
+    const stored = new StoredArtifacts(localFiles(join(folder, 'artifacts')));
+    for (const { key } of (await client.query<{ key: string }>(USED_ARTIFACTS)).rows)
+      if (!omitted.includes(key)) await artifacts.put(await stored.get(key));
     await client.query(`ANALYZE ${TABLES.map((name) => `"${name}"`).join()}`);
   });
 }

@@ -40,15 +40,16 @@ export async function pruneReleases(tx: Transaction, collectionId: number): Prom
   await tx.vectorSpace.deleteMany({ where: { collectionId, NOT: spaces } });
 }
 
-/** Every artifact that a row points to, and what for. A fingerprint or a name may look like a key, and is none. */
+/** Every artifact that a row points to, what for, and whether it can be rebuilt. A fingerprint or a name may look like a key, and is none. */
 export const USED_ARTIFACTS = `
-  SELECT key, string_agg(DISTINCT format(use, name), ', and ') AS use FROM "Collection" c JOIN (
-    SELECT "collectionId", 'part of release ' || number || ' of "%s", which only a backup can bring back' AS use,
+  SELECT key, string_agg(DISTINCT format(use, name), ', and ') AS use, bool_and(derived) AS "isDerived"
+  FROM "Collection" c JOIN (
+    SELECT "collectionId", false AS derived, 'part of release ' || number || ' of "%s", which only a backup can bring back' AS use,
       (regexp_matches(regexp_replace(spec::text, '"(fingerprint|name)": "[^"]*"', '', 'g'), '"([0-9a-f]{64})"', 'g'))[1] AS key
       FROM "Release"
-    UNION ALL SELECT "collectionId", 'some vectors of "%s", which are rebuilt when next loaded',
+    UNION ALL SELECT "collectionId", true, 'some vectors of "%s", which are rebuilt when next loaded',
       unnest(ARRAY(SELECT artifact FROM "VectorSegment" WHERE "spaceId" = s.id) || graph) FROM "VectorSpace" s
-    UNION ALL SELECT "collectionId", 'the keyword index of "%s", which is rebuilt when next loaded', artifact FROM "Index"
+    UNION ALL SELECT "collectionId", true, 'the keyword index of "%s", which is rebuilt when next loaded', artifact FROM "Index"
   ) AS uses ON c.id = "collectionId" WHERE key IS NOT NULL GROUP BY key`;
 
 export function usedArtifacts(database: Database): Promise<{ key: string; use: string }[]> {

@@ -1,4 +1,4 @@
-import { createReadStream, readdirSync, readFileSync } from 'node:fs';
+import { createReadStream, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { embeddedTexts, fieldNames, withFields } from '@tandem/contracts';
@@ -101,6 +101,22 @@ test('each index keeps its keys as others come and go, and is pruned with its la
   await backUp(services, store, backup);
   await restore(copy.services, copy.store, backup);
   for (const { spec } of await copy.store.releases.list(id)) await expectKeys(copy.store, id, spec);
+});
+
+test('a damaged index does not stop a backup, and a damaged release does', async () => {
+  const { store, services } = await storeIn('damaged');
+  const [index, weights] = [await store.artifacts.put(Buffer.of(1)), await store.artifacts.put(Buffer.of(2))];
+  await store.collections.create('c', { ...specOf('a'), encoder: { ...encoder, files: { weights } } });
+  const { id } = await store.collections.named('c');
+  await (await sourceOf(store, id, specOf('a'))).saveIndex({ artifact: index, seq: 0 });
+  writeFileSync(`${services.artifacts}/${index}`, 'damaged');
+  const [backup, copy] = [folderWith(), await storeIn('mended')];
+  await backUp(services, store, backup);
+  await restore(copy.services, copy.store, backup);
+  expect(await copy.store.artifacts.keys()).toEqual([weights]);
+
+  writeFileSync(`${services.artifacts}/${weights}`, 'damaged');
+  await expect(backUp(services, store, folderWith())).rejects.toThrow('is damaged');
 });
 
 test('a database from before indexes keeps its saved index, its vectors and what each document is found by', async () => {
