@@ -59,7 +59,7 @@ describe('every procedure and subscription', () => {
         .filter((path) => !write.includes(path))
         .join(' '),
     ).toBe(
-      'collections.delete keys.list keys.create keys.revoke log.retain releases.promote releases.rollback runs.start runs.cancel system.traffic system.queues system.trainers',
+      'collections.delete configure keys.list keys.create keys.revoke log.retain releases.promote releases.rollback runs.start runs.cancel system.traffic system.queues system.trainers',
     );
   });
 
