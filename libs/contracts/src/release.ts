@@ -25,7 +25,7 @@ const uploadedModelSchema = z.object({
   ),
 });
 
-/** What is fixed when a collection is made. Whatever is left out is detected or has a default. */
+/** The settings that a collection is made with. Whatever is left out is detected or has a default. */
 export const collectionSettingsSchema = z.strictObject({
   fields: z
     .array(idSchema)
