@@ -8,7 +8,7 @@ import pLimit from 'p-limit';
 import { LoadedReleases } from './loaded-releases';
 import { LoadedReplicas, type ReplicaLoan } from './loaded-replicas';
 
-/** A live release that did not load is tried again after this long, since its files may have been put back. */
+/** A live release, or a method of it, that did not load is tried again after this long, since its files may have been put back. */
 const RETRY_MS = 10_000;
 
 /** A collection as this server serves it: the live release and any others that are asked for, each over its index. */
@@ -19,6 +19,7 @@ export class LiveCollection {
   /** The live release, as last read. The one that answers is `releases.pinned`, which is another while this one loads. */
   private live: number;
   private failure?: { release: number; error: unknown; retryMs: number };
+  private methodsRetryMs = 0;
   private readonly inTurn = pLimit(1);
   private readonly releases: LoadedReleases;
   private readonly replicas: LoadedReplicas;
@@ -77,6 +78,7 @@ export class LiveCollection {
   async follow(): Promise<void> {
     const { seq } = await this.read();
     void this.loadLive();
+    this.retryMethods();
     this.releases.trim();
     await this.followSpares(seq);
     await this.replicas.catchUp(seq);
@@ -161,6 +163,16 @@ export class LiveCollection {
       this.failure = { release: live, error, retryMs: Date.now() + RETRY_MS };
     }
     if (this.live !== live) await this.loadLive();
+  }
+
+  private retryMethods(): void {
+    const { pinned } = this.releases;
+    if (pinned === undefined || Date.now() < this.methodsRetryMs) return;
+    this.methodsRetryMs = Infinity;
+    void this.releases
+      .use(pinned, ({ parts }) => parts.methods.loadPending())
+      .catch(logFailure(`load the methods of "${this.name}"`))
+      .finally(() => (this.methodsRetryMs = Date.now() + RETRY_MS));
   }
 
   private unservable(): unknown {

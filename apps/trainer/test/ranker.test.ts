@@ -126,6 +126,24 @@ test('a run starts from the last release that loads when the live one is damaged
   expect((await api.search.query({ collection, query: 'alias3' })).hits[0].id).toBe('secret3');
 });
 
+test('a release whose ranker is damaged answers by bm25, cannot be promoted, and recovers with its file', async () => {
+  const own = new Home();
+  const collection = 'rotten';
+  await own.run('import', collection, beirFolder(documents, queries), '--model', 'none');
+  await own.run('tune', collection);
+  const { spec } = (await own.json('releases', collection)).releases.at(-1);
+  const path = `${own.folder}/artifacts/${spec.methods.ranker.model}`;
+  const bytes = readFileSync(path);
+  writeFileSync(path, 'rot');
+  const server = await own.serve('serve');
+  onTestFinished(() => server.stop());
+  const served = async () => (await server.api.search.query({ collection, query: 'alias3' })).method;
+  expect(await served()).toBe('bm25');
+  await expect(own.run('promote', collection, '2')).rejects.toThrow('ranker is not available: it could not be loaded');
+  writeFileSync(path, bytes);
+  await expect.poll(served, { timeout: 60_000 }).toBe('ranker');
+});
+
 test('shuffled labels leave the live release in place, even where a few documents are always the answer', async () => {
   const answers = shuffled(
     queries.map((_, i) => `secret${i % 3}`),

@@ -10,13 +10,13 @@ const QUERIES_AT_ONCE = 32;
 
 /** The one query pipeline. Serving, mining and evaluation all go through it. */
 export class Searcher {
-  readonly methods: Method[];
-
   constructor(
     readonly spec: ReleaseSpec,
     readonly parts: Parts,
-  ) {
-    this.methods = parts.methods.available;
+  ) {}
+
+  get methods(): Method[] {
+    return this.parts.methods.available;
   }
 
   async search(texts: readonly string[], options: SearchOptions): Promise<SearchResult[]> {

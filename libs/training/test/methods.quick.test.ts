@@ -115,6 +115,21 @@ test.each([
   );
 });
 
+test('a method whose file is put back serves again', async () => {
+  const { states } = await fit(['ranker']);
+  let isLost = true;
+  const get = (key) => artifacts.get(isLost && key === states.ranker.model ? '0'.repeat(64) : key);
+  const { searcher, search } = await open({ method: 'ranker', methods: states }, METHOD_MODULES, { ...artifacts, get });
+  for (const [lost, method] of [
+    [true, 'static'],
+    [false, 'ranker'],
+  ]) {
+    isLost = lost;
+    await searcher.parts.methods.loadPending();
+    expect((await search('part7')).method).toBe(method);
+  }
+});
+
 test('files that are only out of reach fail the load, so that it is tried again', async () => {
   const model = '0'.repeat(64);
   const get = (key) =>

@@ -12,7 +12,12 @@ async function prepare(
 ): Promise<void> {
   const spec = await store.releases.spec(collection.id, number);
   await awaitVectors(store, collection, spec, signal, { needsTrainer: true });
-  await (await catalog.written(collection.name)).use(async ({ parts }) => parts.methods.get(spec.method), number);
+  await (
+    await catalog.written(collection.name)
+  ).use(async ({ parts: { methods } }) => {
+    await methods.loadPending();
+    methods.get(spec.method);
+  }, number);
 }
 
 export const releases = router({

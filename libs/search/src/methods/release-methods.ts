@@ -16,36 +16,51 @@ async function loadMethod(name: Method, method: MethodModule, release: ReleaseLo
 export class ReleaseMethods {
   private readonly loaded = new Map<Method, LoadedMethod>();
   private readonly reasons = new Map<Method, string>();
+  /** The methods that the release has, and that have yet to load. */
+  private readonly pending = new Set<Method>();
 
   private constructor(
     private readonly table: MethodTable,
-    private readonly own: Method,
-  ) {}
-
-  /** A method whose files are damaged is left out. It throws only if they cannot be reached, which may pass. */
-  static async load(release: ReleaseLoader, table = METHOD_MODULES): Promise<ReleaseMethods> {
-    const methods = new ReleaseMethods(table, release.spec.method);
+    private readonly release: ReleaseLoader,
+  ) {
     for (const [name, method] of entriesOf(table)) {
       const lack = whyLacking(release.spec, name, method);
-      try {
-        if (lack) methods.reasons.set(name, `${lack}.`);
-        else methods.loaded.set(name, await loadMethod(name, method, release));
-      } catch (error) {
-        if (!isDamage(error)) throw error;
-        methods.reasons.set(name, `it could not be loaded. ${messageOf(error)}`);
-        logger().error(methods.unavailable(name).message);
-      }
+      if (lack) this.reasons.set(name, `${lack}.`);
+      else this.pending.add(name);
     }
+  }
+
+  static async load(release: ReleaseLoader, table = METHOD_MODULES): Promise<ReleaseMethods> {
+    const methods = new ReleaseMethods(table, release);
+    await methods.loadPending();
     return methods;
   }
 
+  /**
+   * A method whose files are damaged is left out, until a later call finds them whole. It throws only if they cannot be
+   * reached, which may pass.
+   */
+  async loadPending(): Promise<void> {
+    for (const name of this.pending) {
+      try {
+        this.loaded.set(name, await loadMethod(name, this.table[name], this.release));
+        this.pending.delete(name);
+      } catch (error) {
+        if (!isDamage(error)) throw error;
+        const isNews = !this.reasons.has(name);
+        this.reasons.set(name, `it could not be loaded. ${messageOf(error)}`);
+        if (isNews) logger().error(this.unavailable(name).message);
+      }
+    }
+  }
+
   get available(): Method[] {
-    return [...this.loaded.keys()];
+    return entriesOf(this.table).flatMap(([name]) => (this.loaded.has(name) ? name : []));
   }
 
   /** The release's own method or, if that did not load, the plainest that did. */
   get served(): Method {
-    return [this.own, 'static' as const].find((name) => this.loaded.has(name)) ?? 'bm25';
+    return [this.release.spec.method, 'static' as const].find((name) => this.loaded.has(name)) ?? 'bm25';
   }
 
   /** Throws if the method is unavailable. */
