@@ -2,7 +2,7 @@ import { embeddedTexts, idsOf, withFields } from '@tandem/contracts';
 import { encodeSegment, segmentOf } from '@tandem/dense';
 import { type MissingText, type Shard, textKey, type VectorSpace } from '@tandem/store';
 import { compactVectors, mendVectors } from './compaction';
-import { documentEncoder } from './document-encoder';
+import { documentEncoder, unloadDocumentEncoder } from './document-encoder';
 import type { JobContext } from './job-context';
 import { extendGraph } from './neighbour-graph';
 import { copyVectors } from './shared-vectors';
@@ -40,7 +40,7 @@ async function embedMissing(
   const { fields } = space;
   if (missing.length === 0) return true;
   const groups = inSegments(missing);
-  const loan = await documentEncoder(context, space.encoder, missing.length);
+  const encoder = await documentEncoder(context, space.encoder, missing.length);
   let foundAll = true;
   try {
     for (const [i, group] of groups.entries()) {
@@ -54,12 +54,14 @@ async function embedMissing(
       const keys = group.map(({ key }) => key).filter((key) => texts.has(key));
       foundAll &&= keys.length === group.length;
       if (keys.length === 0) continue;
-      const segment = segmentOf(keys, await loan.encoder.embedDocuments(keys.map((key) => texts.get(key)!)));
+      const segment = segmentOf(keys, await encoder.embedDocuments(keys.map((key) => texts.get(key)!)));
       const artifact = await artifacts.put(encodeSegment(segment));
       await spaces.segments.add(space.id, { artifact, keys, counts: segment.counts });
     }
-  } finally {
-    await loan.giveBack();
+  } catch (error) {
+    // A GPU that has failed must be opened anew.
+    await unloadDocumentEncoder();
+    throw error;
   }
   return foundAll;
 }

@@ -1,5 +1,6 @@
 import type { Step } from '@tandem/contracts';
 import { WaitingChildrenError } from 'bullmq';
+import { unloadDocumentEncoder } from './document-encoder';
 import type { JobContext } from './job-context';
 import { LoadedCollection } from './loaded-collection';
 import { StepChain } from './step-chain';
@@ -39,6 +40,8 @@ export async function runStep(name: Step | 'mine-shard', job: JobContext): Promi
   );
   try {
     if (!shard && !sharded) await step.report(0);
+    // An encoder that the embedding shards left on a GPU would take memory from training.
+    await unloadDocumentEncoder();
     const handed = await resultsSoFar(job);
     if (name === 'mine-shard') return await mineShard(step, handed as Baseline);
     if (name === 'publish') await LoadedCollection.unload();
