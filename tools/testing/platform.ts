@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -10,6 +10,11 @@ export function clientOf(url: string, key: string) {
   const link = httpLink({ url: `${url}/trpc`, methodOverride: 'POST', headers: { authorization: `Bearer ${key}` } });
   return createTRPCClient<AppRouter>({ links: [link] });
 }
+
+/** Vitest runs no `afterAll` in a file whose tests were all skipped, although the file may have started a server. */
+const children = new Set<ChildProcess>();
+process.on('exit', () => children.forEach((child) => child.kill()));
+process.on('SIGTERM', () => process.exit(143));
 
 /** A home folder of its own, and the built `tandem` command to use it with. */
 export class Home {
@@ -30,6 +35,7 @@ export class Home {
     const child = spawn(process.execPath, ['dist/tandem.js', ...words], {
       env: { ...process.env, TANDEM_HOME: this.folder, ...this.env },
     });
+    children.add(child.on('exit', () => children.delete(child)));
     const output = { stdout: '', stderr: '' };
     child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
     child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
