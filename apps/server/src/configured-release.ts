@@ -11,7 +11,7 @@ import {
   spellingAmong,
   TandemError,
 } from '@tandem/contracts';
-import { inTurns } from '@tandem/runtime';
+import { forEachYielding } from '@tandem/runtime';
 import { type Collection, indexFingerprint, type Store } from '@tandem/store';
 import { isDeepStrictEqual } from 'node:util';
 import { completeSettings, encoderOf, isSameModel, settingsOf, untunedRelease } from './first-release';
@@ -29,7 +29,7 @@ async function existingFields(
   const spelling = (field: string): string | undefined =>
     spellingAmong(live, field) ?? spellingAmong([...names], field);
   for await (const changes of store.documents.changesAfter(id, 0)) {
-    await inTurns(changes, ({ body }) => {
+    await forEachYielding(changes, ({ body }) => {
       if (body) for (const each of searchableNames(documentIn(body))) names.add(each);
     });
     if (asked.every(spelling)) break;

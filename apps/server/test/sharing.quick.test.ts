@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS } from '@tandem/contracts';
-import { inTurns } from '@tandem/runtime';
+import { forEachYielding } from '@tandem/runtime';
 import * as fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { FairPool } from '../src/fair-pool';
@@ -40,7 +40,7 @@ test('however much long work waits, the event loop runs between any two turns', 
     for (const endMs = performance.now() + 4; performance.now() < endMs;);
     events.push(name);
   };
-  const work = Promise.all(['a', 'b', 'c'].map((name) => inTurns([name, name, name], busy)));
+  const work = Promise.all(['a', 'b', 'c'].map((name) => forEachYielding([name, name, name], busy)));
   let immediate;
   const tick = () => (immediate = setImmediate(() => events.push('.') && tick()));
   tick();

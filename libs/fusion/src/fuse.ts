@@ -1,6 +1,6 @@
 import { byRank, type FuseRequest, idsOf, type Scored, TandemError } from '@tandem/contracts';
 import { TopK } from '@tandem/lists';
-import { inTurns } from '@tandem/runtime';
+import { forEachYielding } from '@tandem/runtime';
 import { distribution, fixedRange, minMax, type Normaliser, reciprocalRank, theoreticalMinMax } from './normalisers';
 
 type List = FuseRequest['lists'][number];
@@ -41,7 +41,7 @@ export function fuse(request: FuseRequest): Scored[] {
 /** `fuse`, for a server that has other requests to answer. */
 export async function fuseInTurns(request: FuseRequest): Promise<Scored[]> {
   const [sums, top] = [new Map<string, number>(), new TopK(request.limit)];
-  await inTurns(request.lists.keys(), (i) => addList(sums, request, i));
-  await inTurns(sums, ([id, score]) => score >= top.floor && top.offer(id, score));
+  await forEachYielding(request.lists.keys(), (i) => addList(sums, request, i));
+  await forEachYielding(sums, ([id, score]) => score >= top.floor && top.offer(id, score));
   return top.ranked();
 }

@@ -1,5 +1,5 @@
 import { inGroupsOf, mean } from '@tandem/lists';
-import { inTurns } from '@tandem/runtime';
+import { forEachYielding } from '@tandem/runtime';
 
 /** The ratio takes cubic time at worst, so it reads only this much. */
 const MAX_WORD_LENGTH = 40;
@@ -59,7 +59,9 @@ export function fuzzyScorer(query: string): (text: string) => Promise<number> {
   };
   return async (text) => {
     const best = asked.map(() => 0);
-    await inTurns(inGroupsOf(WORDS_PER_STEP, wordsOf(text)), (words) => words.forEach((word) => compare(word, best)));
+    await forEachYielding(inGroupsOf(WORDS_PER_STEP, wordsOf(text)), (words) =>
+      words.forEach((word) => compare(word, best)),
+    );
     // The remembered words are slices, which keep the whole of their text in memory.
     if (text.length > MAX_REMEMBERED_WORDS) known.clear();
     return mean(best);

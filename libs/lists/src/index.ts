@@ -1,2 +1,3 @@
 export * from './lists';
+export * from './numbering';
 export * from './top-k';

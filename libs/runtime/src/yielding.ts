@@ -1,52 +1,52 @@
 import { setImmediate as nextLoop, setTimeout as sleep } from 'node:timers/promises';
 
-/** Long work holds up the searches for about this long at a time. */
-const TURN_MS = 3;
+/** A time slice: long work holds up the searches for about this long at a time. */
+const SLICE_MS = 3;
 /** Some steps cannot be cut short. After one, the requests that piled up get a share of its time to themselves. */
 const REST = { afterMs: 50, share: 0.2, mostMs: 100 };
 
-/** The work that waits for a turn. One has its turn, and then the requests are read, however many are waiting. */
+/** The work that is paused. One piece of it runs for a slice, and then the event loop reads requests. */
 const waiting: (() => void)[] = [];
-let turnEndMs = 0;
-let isGivingTurns = false;
+let sliceEndMs = 0;
+let isScheduling = false;
 
-async function giveTurns(): Promise<void> {
-  isGivingTurns = true;
+async function schedule(): Promise<void> {
+  isScheduling = true;
   await nextLoop();
   while (waiting.length) {
-    turnEndMs = performance.now() + TURN_MS;
+    sliceEndMs = performance.now() + SLICE_MS;
     waiting.shift()!();
     await nextLoop();
-    const overMs = performance.now() - turnEndMs;
+    const overMs = performance.now() - sliceEndMs;
     if (overMs > REST.afterMs) await sleep(Math.min(REST.share * overMs, REST.mostMs));
   }
-  isGivingTurns = false;
+  isScheduling = false;
 }
 
-/** Long work awaits this between its steps. Once its turn is over, requests and other long work go first. */
+/** Long work awaits this between its steps. Once its time slice is over, requests and other long work go first. */
 export function pause(): Promise<void> | undefined {
-  if (performance.now() < turnEndMs) return undefined;
-  if (!isGivingTurns) void giveTurns();
+  if (performance.now() < sliceEndMs) return undefined;
+  if (!isScheduling) void schedule();
   return new Promise((resolve) => waiting.push(resolve));
 }
 
-/** Work that ends within one turn never waits. */
-export async function inTurns<T>(items: Iterable<T>, work: (item: T) => void): Promise<void> {
-  let endMs = performance.now() + TURN_MS;
+/** `forEach` that pauses whenever its time slice is over. Work that ends within one slice never waits. */
+export async function forEachYielding<T>(items: Iterable<T>, work: (item: T) => void): Promise<void> {
+  let endMs = performance.now() + SLICE_MS;
   let isOver = false;
   for (const item of items) {
     if (isOver) {
       await pause();
-      endMs = turnEndMs;
+      endMs = sliceEndMs;
     }
     work(item);
     isOver = performance.now() >= endMs;
   }
 }
 
-export async function mapInTurns<T, U>(items: readonly T[], work: (item: T, index: number) => U): Promise<U[]> {
+export async function mapYielding<T, U>(items: readonly T[], work: (item: T, index: number) => U): Promise<U[]> {
   const results: U[] = [];
-  await inTurns(items, (item) => results.push(work(item, results.length)));
+  await forEachYielding(items, (item) => results.push(work(item, results.length)));
   return results;
 }
 

@@ -1,7 +1,7 @@
 import { aligned, binaryFormat } from '@tandem/binary';
 import { type Document, embeddedText, fieldText } from '@tandem/contracts';
 import { sum } from '@tandem/lists';
-import { inTurns } from '@tandem/runtime';
+import { forEachYielding } from '@tandem/runtime';
 import { type Detector, loadDetector, UNDETERMINED } from './detect-language';
 import { ForwardIndex } from './forward-index';
 import { Language } from './language';
@@ -65,7 +65,7 @@ export class InvertedIndex {
   /** Analyses a long document's words in turns. That is most of the work of `set`, which cannot be interrupted. */
   async prepare(document: Document): Promise<void> {
     const language = this.languageOf(document);
-    await inTurns(
+    await forEachYielding(
       this.fields.flatMap((name) => [...piecesOf(fieldText(document, name))]),
       ({ piece }) => {
         const known = this.tokensOf(language);

@@ -1,5 +1,5 @@
 import type { Span } from '@tandem/contracts';
-import { inTurns } from '@tandem/runtime';
+import { forEachYielding } from '@tandem/runtime';
 import type { Language } from './language';
 import type { QueryTerm } from './query-terms';
 import { forEachToken, piecesOf } from './tokens';
@@ -19,7 +19,7 @@ export async function occurrences(
 ): Promise<Occurrence[]> {
   const byKey = new Map(terms.map((term) => [term.key, term]));
   const found: Occurrence[] = [];
-  await inTurns(piecesOf(text), ({ piece, offset }) => {
+  await forEachYielding(piecesOf(text), ({ piece, offset }) => {
     if (found.length >= MAX_OCCURRENCES) return;
     forEachToken(piece, (kind, start, end) => {
       const term = byKey.get(language.term(kind, piece.slice(start, end)).key);

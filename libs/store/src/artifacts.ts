@@ -3,7 +3,7 @@ import { mkdir, open, readdir, readFile, rename, rm, stat, writeFile } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { artifactKeySchema, type Artifacts, TandemError } from '@tandem/contracts';
-import { inTurns, rangesOf } from '@tandem/runtime';
+import { forEachYielding, rangesOf } from '@tandem/runtime';
 
 const OWNER = '.owner-';
 const PARTIAL = '.partial-';
@@ -84,7 +84,7 @@ export function localFiles(folder: string): Files {
 
 async function checksumOf(bytes: Uint8Array): Promise<string> {
   const hash = createHash('sha256');
-  await inTurns(rangesOf(bytes.length, HASHED_AT_ONCE_BYTES), (range) => hash.update(bytes.subarray(...range)));
+  await forEachYielding(rangesOf(bytes.length, HASHED_AT_ONCE_BYTES), (range) => hash.update(bytes.subarray(...range)));
   return hash.digest('hex');
 }
 

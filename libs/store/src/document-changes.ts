@@ -8,7 +8,7 @@ import {
   TandemError,
   withFields,
 } from '@tandem/contracts';
-import { inTurns } from '@tandem/runtime';
+import { forEachYielding } from '@tandem/runtime';
 import type { Transaction } from './database';
 
 /** Small rows may replace large documents, so the stored ones are read only this much at a time. */
@@ -54,7 +54,7 @@ export class DocumentChanges {
     const given = new Map(documents.map((document) => [document.id, document]));
     this.counts.added += documents.length;
     for await (const rows of this.stored(idsOf(documents))) {
-      await inTurns(rows, ({ id, body }) => {
+      await forEachYielding(rows, ({ id, body }) => {
         const [before, after] = [documentIn(body), given.get(id)!].map((each) => withFields(each, this.fields));
         const isSame = isDeepStrictEqual(before, after);
         this.counts.added--;

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { type Change, documentIn, fieldNames, type IndexSpec, TandemError } from '@tandem/contracts';
-import { mapInTurns } from '@tandem/runtime';
+import { mapYielding } from '@tandem/runtime';
 import { lockCollection } from './collections';
 import { type Database, LONG_TRANSACTION, type Transaction } from './database';
 import type { Index } from './generated/client';
@@ -79,7 +79,7 @@ export class Indexes {
   async addTextKeys({ id: indexId, collectionId, fields, firstKey }: Index, changes: readonly Change[]): Promise<void> {
     const documents = changes.filter(({ body }) => body);
     if (firstKey === null || documents.length === 0) return;
-    const keys = await mapInTurns(documents, ({ body }) => textKeysOf(documentIn(body!), fields));
+    const keys = await mapYielding(documents, ({ body }) => textKeysOf(documentIn(body!), fields));
     await this.database.$transaction(async (tx) => {
       // A write locks its rows in another order, and pruning may give the keys' place to another index.
       await lockCollection(tx, collectionId);

@@ -1,6 +1,6 @@
 import { type JudgedQuery, type Judgment, type Query, queryKey, TandemError } from '@tandem/contracts';
 import { sum } from '@tandem/lists';
-import { mapInTurns } from '@tandem/runtime';
+import { mapYielding } from '@tandem/runtime';
 import { lockCollection } from './collections';
 import { type Database, LONG_TRANSACTION } from './database';
 import { Prisma } from './generated/client';
@@ -27,7 +27,7 @@ export class Judgments {
    * that is the main one, with the judgments of them all.
    */
   async forTexts(collectionId: number, texts: readonly string[]): Promise<StoredQuery[]> {
-    const keys = await mapInTurns(texts, queryKey);
+    const keys = await mapYielding(texts, queryKey);
     const twins = groupedBy(await this.stored(collectionId, Prisma.sql`key = ANY(${keys}::text[])`), ({ text }) =>
       queryKey(text),
     );
@@ -82,7 +82,7 @@ export class Judgments {
   ): Promise<{ queries: number; judgments: number }> {
     return this.database.$transaction(async (tx) => {
       await lockCollection(tx, collectionId);
-      const [known, keys] = [await storedIds(tx, collectionId, ids), await mapInTurns(texts, queryKey)];
+      const [known, keys] = [await storedIds(tx, collectionId, ids), await mapYielding(texts, queryKey)];
       const deleted = await tx.$queryRaw<{ key: string; judgments: number }[]>`
         WITH counted AS (
           SELECT id, (SELECT count(*)::int FROM "Judgment" WHERE "collectionId" = ${collectionId} AND "queryId" = q.id) AS judgments

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type ChangeCounts, idsOf, type Judgment, type Query, queryKey, TandemError } from '@tandem/contracts';
-import { mapInTurns, pause } from '@tandem/runtime';
+import { mapYielding, pause } from '@tandem/runtime';
 import type { Transaction } from './database';
 import { freeIds, groupedBy, hasMadeId, mainFirst, storedIds } from './query-ids';
 import { refuseRepeats } from './repeats';
@@ -61,7 +61,7 @@ export class LabelWriter {
   async putQueries(queries: Query[]): Promise<void> {
     const { tx, collectionId } = this;
     refuseRepeats('query', idsOf(queries));
-    const keys = await mapInTurns(queries, ({ text }) => queryKey(text));
+    const keys = await mapYielding(queries, ({ text }) => queryKey(text));
     const stored = await this.storedQueries(idsOf(queries), keys);
     const placed = await this.placed(
       queries.map((query, i) => ({ ...query, key: keys[i] })),

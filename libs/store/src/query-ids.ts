@@ -2,7 +2,7 @@
 // another has the same text, as in some test collections: those are twins. A made id stands for its text, and so for
 // whichever stored query has the same `queryKey`.
 import { idForQuery, idOfText, type Query, queryKey, wordsKey } from '@tandem/contracts';
-import { inTurns } from '@tandem/runtime';
+import { forEachYielding } from '@tandem/runtime';
 import type { Transaction } from './database';
 
 type Named = Pick<Query, 'id' | 'text'>;
@@ -37,7 +37,7 @@ export async function freeIds(
 ): Promise<Map<string, string>> {
   const ids = new Map<string, string>();
   for (let [wanting, attempt] = [texts, 1]; wanting.length; attempt++) {
-    await inTurns(wanting, (text) => ids.set(text, idForQuery(text) + (attempt > 1 ? `-${attempt}` : '')));
+    await forEachYielding(wanting, (text) => ids.set(text, idForQuery(text) + (attempt > 1 ? `-${attempt}` : '')));
     const rows = await tx.$queryRaw<{ id: string }[]>`
       SELECT id FROM "Query" WHERE "collectionId" = ${collectionId} AND id = ANY(${wanting.map((text) => ids.get(text))}::text[])`;
     const taken = new Set(rows.map(({ id }) => id));

@@ -14,6 +14,7 @@ export async function publish(step: StepContext, input: Baseline & Evaluated): P
     decide: (live) =>
       decidePromotion({ promote, gate: report.gate, accepted: ['passed'], liveRelease, baseRelease }, live),
   });
+  // The trainer's timer collects too, but only while no run is active, which on a busy installation may be never.
   await step.store.collectArtifacts();
   return {};
 }

@@ -1,3 +1,5 @@
+import { Numbering } from '@tandem/lists';
+
 /** A slot that holds no text. It has no rows. */
 const EMPTY = 0;
 
@@ -6,9 +8,10 @@ const EMPTY = 0;
  * may arrive in either order. Both go by number in plain arrays, so that a pass over all documents stays in the cache.
  */
 export class TextTable {
+  private readonly numbering = new Numbering();
   /** By entry. A free entry has no id. */
-  readonly ids: (string | undefined)[] = [];
-  readonly entries = new Map<string, number>();
+  readonly ids = this.numbering.ids;
+  readonly entries = this.numbering.numbers;
   /** By slot, then entry. */
   readonly texts: number[][] = [];
   /** By text. */
@@ -18,7 +21,6 @@ export class TextTable {
   private readonly users: (number | Set<number> | undefined)[] = [undefined];
   private readonly textOfRow: number[] = [];
   private readonly numbers = new Map([['', EMPTY]]);
-  private readonly free: number[] = [];
 
   /** Gives a text the next `count` rows. */
   addRows(key: string, count: number): void {
@@ -31,10 +33,8 @@ export class TextTable {
   /** `keys` are by slot. Empty text has an empty key. */
   set(id: string, keys: readonly string[]): void {
     this.delete(id);
-    const entry = this.free.pop() ?? this.ids.length;
     while (this.texts.length < keys.length) this.texts.push(this.ids.map(() => EMPTY));
-    this.ids[entry] = id;
-    this.entries.set(id, entry);
+    const entry = this.numbering.add(id);
     this.texts.forEach((column, slot) => {
       const text = (column[entry] = this.numberOf(keys[slot] ?? ''));
       if (text === EMPTY) return;
@@ -44,7 +44,7 @@ export class TextTable {
   }
 
   delete(id: string): void {
-    const entry = this.entries.get(id);
+    const entry = this.numbering.delete(id);
     if (entry === undefined) return;
     for (const column of this.texts) {
       const users = this.users[column[entry]];
@@ -52,9 +52,6 @@ export class TextTable {
       else this.users[column[entry]] = undefined;
       column[entry] = EMPTY;
     }
-    this.ids[entry] = undefined;
-    this.entries.delete(id);
-    this.free.push(entry);
   }
 
   /** The entries that have a row's text, in any slot. */

@@ -1,6 +1,6 @@
 import { type Facet, type Scalar, TandemError } from '@tandem/contracts';
 import { sum, TopK } from '@tandem/lists';
-import { inTurns, rangesOf } from '@tandem/runtime';
+import { forEachYielding, rangesOf } from '@tandem/runtime';
 
 /** The code of a list that the column does not keep. */
 const UNKEPT = -1;
@@ -66,11 +66,11 @@ export class Column {
       for (const value of values.length > 1 ? new Set(values) : values)
         counts.set(value, (counts.get(value) ?? 0) + documents);
     };
-    await inTurns(rangesOf(byCode.length, CODES_PER_STEP), ([start, end]) => {
+    await forEachYielding(rangesOf(byCode.length, CODES_PER_STEP), ([start, end]) => {
       for (let code = start; code < end; code++) if (byCode[code]) count(this.lists[code], byCode[code]);
     });
     let characters = 0;
-    await inTurns(unkept, (place) => {
+    await forEachYielding(unkept, (place) => {
       const values = this.valuesAt(place);
       for (const value of values) characters += counts.has(String(value)) ? 0 : String(value).length;
       if (characters > MAX_FACET_CHARACTERS)

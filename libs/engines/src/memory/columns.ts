@@ -1,7 +1,7 @@
 import { clauseCount, type Condition, type Document, type Facet, type Filter } from '@tandem/contracts';
 import type { FilterMatches } from '@tandem/dense';
 import { sum } from '@tandem/lists';
-import { inTurns, mapInTurns, pause, rangesOf } from '@tandem/runtime';
+import { forEachYielding, mapYielding, pause, rangesOf } from '@tandem/runtime';
 import { combineConditions, conditionsOf, namesIn, OWN_NAMES, valuesOf, valuesTest } from '@tandem/search';
 import { Column } from './column';
 import type { HeldDocuments } from './held-documents';
@@ -24,7 +24,7 @@ async function passing<T>(
   passes: (item: T, index: number) => boolean,
 ): Promise<T[]> {
   const found: T[] = [];
-  await inTurns(rangesOf(items.length, Math.ceil(TESTS_PER_STEP / clauses)), ([start, end]) => {
+  await forEachYielding(rangesOf(items.length, Math.ceil(TESTS_PER_STEP / clauses)), ([start, end]) => {
     for (let i = start; i < end; i++) if (passes(items[i], i)) found.push(items[i]);
   });
   return found;
@@ -81,7 +81,7 @@ export class Columns {
     const columns = await this.get(conditions.map(({ field }) => field));
     const testerOf = (condition: Condition) =>
       [condition, columns.get(condition.field)!.tester(valuesTest(condition))] as const;
-    const testers = new Map(await mapInTurns(conditions, testerOf));
+    const testers = new Map(await mapYielding(conditions, testerOf));
     const test = combineConditions(filter, (condition) => testers.get(condition)!);
     const { ids, places } = this.held;
     const passes = (place: number): boolean => test(place) && ids[place] !== undefined;
@@ -136,7 +136,7 @@ export class Columns {
         return this.parsed.document ? valuesOf(this.parsed.document, name) : [];
       });
     const fresh = new Map(names.map((name) => [name, { column: columnOf(name) }]));
-    const filled = inTurns(this.held.ids.keys(), (place) => this.read(place, fresh)).then(() => {
+    const filled = forEachYielding(this.held.ids.keys(), (place) => this.read(place, fresh)).then(() => {
       this.knowsNames = true;
     });
     for (const [name, { column }] of fresh) this.columns.set(name, { column, filled });

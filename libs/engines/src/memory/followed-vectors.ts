@@ -1,7 +1,7 @@
 import type { Change, CollectionSource, EncoderSpec, StoredVectors } from '@tandem/contracts';
 import { decodeSegment, NeighbourGraph, rowsFrom, VectorIndex } from '@tandem/dense';
 import { inGroupsOf } from '@tandem/lists';
-import { inTurns } from '@tandem/runtime';
+import { forEachYielding } from '@tandem/runtime';
 import pLimit from 'p-limit';
 import { readVectors, slotKeys, vectorsSince } from '../stored-vectors';
 import type { HeldDocuments } from './held-documents';
@@ -63,7 +63,7 @@ export class FollowedVectors {
       const next = (this.next = blank(this.index.width, stored.generation));
       try {
         const { places, textKeys } = this.documents;
-        await inTurns(places.keys(), (id) => {
+        await forEachYielding(places.keys(), (id) => {
           if (places.has(id)) next.index.set(id, slotKeys(this.encoder, textKeys[places.get(id)!]));
         });
         await this.read(next, stored);

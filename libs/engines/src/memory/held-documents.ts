@@ -1,5 +1,6 @@
 import { type Change, type Document, documentIn, withFields } from '@tandem/contracts';
-import { inTurns } from '@tandem/runtime';
+import { Numbering } from '@tandem/lists';
+import { forEachYielding } from '@tandem/runtime';
 
 const SLAB_BYTES = 2 ** 16;
 const MAX_SHARING_BYTES = SLAB_BYTES / 8;
@@ -9,12 +10,12 @@ const MAX_SHARING_BYTES = SLAB_BYTES / 8;
  * asked for. That loads several times as fast, and neither Node's heap limit nor its collector sees the text.
  */
 export class HeldDocuments {
-  readonly places = new Map<string, number>();
+  private readonly numbering = new Numbering();
+  readonly places = this.numbering.numbers;
   /** By place. A free place has no id. */
-  readonly ids: (string | undefined)[] = [];
+  readonly ids = this.numbering.ids;
   readonly textKeys: string[][] = [];
   private readonly bodies: (Buffer | undefined)[] = [];
-  private readonly free: number[] = [];
   private slab = Buffer.alloc(0);
   private used = 0;
   /** The bytes of the live documents, and of those that were replaced or deleted since the last `repack`. */
@@ -31,14 +32,12 @@ export class HeldDocuments {
     this.bytes.dead += replaced;
     if (body === null) {
       if (place === undefined) return undefined;
-      this.places.delete(id);
-      this.free.push(place);
-      this.ids[place] = this.bodies[place] = undefined;
+      this.numbering.delete(id);
+      this.bodies[place] = undefined;
       this.textKeys[place] = [];
       return place;
     }
-    if (place === undefined) this.places.set(id, (place = this.free.pop() ?? this.ids.length));
-    this.ids[place] = id;
+    place ??= this.numbering.add(id);
     this.textKeys[place] = textKeys;
     this.bodies[place] = this.stored(body);
     this.bytes.live += this.bodies[place]!.length;
@@ -54,7 +53,7 @@ export class HeldDocuments {
   async repack(): Promise<void> {
     if (this.bytes.dead < Math.max(this.bytes.live, SLAB_BYTES)) return;
     this.bytes.dead = 0;
-    await inTurns(this.bodies.entries(), ([place, body]) => {
+    await forEachYielding(this.bodies.entries(), ([place, body]) => {
       if (body && body.length <= MAX_SHARING_BYTES) this.bodies[place] = this.stored(body.toString());
     });
   }

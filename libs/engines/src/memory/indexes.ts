@@ -1,6 +1,6 @@
 import type { Scored } from '@tandem/contracts';
 import type { VectorIndex } from '@tandem/dense';
-import { mapInTurns, pause } from '@tandem/runtime';
+import { mapYielding, pause } from '@tandem/runtime';
 import type { DenseIndex, LexicalIndex, LexicalOptions } from '@tandem/search';
 import { type InvertedIndex, Scorer } from '@tandem/sparse';
 import { bestMatches, denseQuery, denseScoring, type PreparedQuery, lexicalScoring } from '../exact-scoring';
@@ -25,7 +25,7 @@ export function memoryLexicalIndex(index: InvertedIndex, columns: Columns): Lexi
     ...lexicalScoring(prepare),
     async topK(queries, k, options) {
       const passing = await columns.select(options.filter);
-      return mapInTurns(queries, (query) => {
+      return mapYielding(queries, (query) => {
         const { scorer, terms } = prepare(query, options);
         if (!passing?.few) return scorer.topK(terms, k, passing?.has);
         return bestMatches(scorer.scores(terms, passing.few), k);

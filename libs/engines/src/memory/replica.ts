@@ -7,7 +7,7 @@ import {
   type LexicalSpec,
   withFields,
 } from '@tandem/contracts';
-import { inTurns, logFailure, logger } from '@tandem/runtime';
+import { forEachYielding, logFailure, logger } from '@tandem/runtime';
 import type { DocumentLookUp, Entry, LexicalIndex, Replica } from '@tandem/search';
 import { fieldsInUse, InvertedIndex } from '@tandem/sparse';
 import pLimit from 'p-limit';
@@ -107,7 +107,7 @@ export class MemoryReplica implements Replica {
         for (const { body, seq } of changes)
           if (body && body.length > LONG_CHARACTERS && seq > this.savedSeq)
             await this.index.prepare(withFields(documentIn(body), this.index.fields));
-        await inTurns(changes, (change) => this.apply(change));
+        await forEachYielding(changes, (change) => this.apply(change));
       }
     };
     const heldBefore = this.seq > 0 || this.size > 0;
@@ -129,7 +129,7 @@ export class MemoryReplica implements Replica {
 
   /** The saved index may have documents whose tombstones were purged before this replica could read them. */
   private trimSavedIndex(): Promise<void> {
-    return inTurns([...this.index.ordinals.keys()], (id) => {
+    return forEachYielding([...this.index.ordinals.keys()], (id) => {
       if (this.held.places.has(id)) return;
       this.index.delete(id);
       this.unsaved++;

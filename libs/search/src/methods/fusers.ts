@@ -1,6 +1,6 @@
 import type { Scored } from '@tandem/contracts';
 import type { Blend, Candidates } from '@tandem/fusion';
-import { mapInTurns } from '@tandem/runtime';
+import { mapYielding } from '@tandem/runtime';
 import type { Retrieval } from '../retrieval';
 import type { Fusion } from './method';
 
@@ -19,7 +19,7 @@ export async function blended(
   blendOf: (candidates: Candidates) => Blend,
   alpha?: number,
 ): Promise<Fusion[]> {
-  return mapInTurns(await retrieval.candidates(), (candidates) => ({
+  return mapYielding(await retrieval.candidates(), (candidates) => ({
     blend: blendOf(candidates),
     raw: candidates,
     alpha,
