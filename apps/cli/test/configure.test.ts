@@ -213,6 +213,20 @@ test('a document keeps its values as they move between fields and attributes, an
   expect(await get('new')).toEqual({ id: 'new', fields: { title: 'lamp' }, attributes: { brand: 'acme' } });
 });
 
+test("a spreadsheet's id column can be searched, and importing it again changes nothing", async () => {
+  const home = new Home();
+  const { api, stop } = await home.serve();
+  onTestFinished(() => stop());
+  const sheet = fileWith(
+    'shop.csv',
+    '\uFEFFSKU;Name;Description;Brand \r\nK17;Kettle;Boils water;Acme\r\nT25;Toaster;;\r\n',
+  );
+  await home.run('import', collection, sheet, '--id', 'SKU', '--model', 'none', '--language', 'en');
+  await home.run('configure', collection, '--fields', 'Name, Brand, SKU');
+  expect((await home.json('import', collection, sheet)).documents).toEqual({ added: 0, changed: 0, unchanged: 2 });
+  expect([await found(api, 'T25'), await found(api, 'acme')]).toEqual([['T25'], ['K17']]);
+});
+
 test('what cannot be built is refused at once, and a queued run can be cancelled', async () => {
   const { home, api, server } = await shop({ modelFlag: 'none', command: 'serve' });
   for (const [flags, message] of [

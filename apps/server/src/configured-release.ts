@@ -34,13 +34,17 @@ async function existingFields(
     });
     if (asked.every(spelling)) break;
   }
-  const unknown = asked.find((field) => spelling(field) === undefined);
+  // The column that the ids came from, such as `sku`, is stored only as the id.
+  const idColumn = (await store.imports.idColumn(id))?.toLowerCase();
+  const found = (field: string): string | undefined =>
+    spelling(field) ?? (field.toLowerCase() === idColumn ? 'id' : undefined);
+  const unknown = asked.find((field) => found(field) === undefined);
   if (unknown !== undefined && names.size) {
     const listed = [...names].slice(0, LISTED_NAMES).join(', ') + (names.size > LISTED_NAMES ? ' and more' : '');
     const message = `No document of "${name}" has a field or an attribute named "${unknown}". They have ${listed}.`;
     throw new TandemError('BAD_REQUEST', message);
   }
-  const fields = asked.map((field) => spelling(field) ?? field);
+  const fields = asked.map((field) => found(field) ?? field);
   const repeated = fields.find((field, i) => fields.indexOf(field) < i);
   if (repeated !== undefined) throw new TandemError('BAD_REQUEST', `The fields name "${repeated}" twice.`);
   return fields;

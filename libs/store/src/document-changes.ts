@@ -22,6 +22,12 @@ function filledColumns({ fields, attributes = {}, language, group }: Document): 
     .map(([name]) => name.toLowerCase());
 }
 
+/** An empty cell is stored as an empty field where its column is searched, and otherwise not at all. The two are the same. */
+function comparable(document: Document, fields: readonly string[]): Document {
+  const arranged = withFields(document, fields);
+  return { ...arranged, fields: Object.fromEntries(Object.entries(arranged.fields).filter(([, text]) => text)) };
+}
+
 /** The columns that one source of an import has values in, and how many documents it takes each other value from. */
 interface SourceColumns {
   filled: Set<string>;
@@ -55,7 +61,7 @@ export class DocumentChanges {
     this.counts.added += documents.length;
     for await (const rows of this.stored(idsOf(documents))) {
       await forEachYielding(rows, ({ id, body }) => {
-        const [before, after] = [documentIn(body), given.get(id)!].map((each) => withFields(each, this.fields));
+        const [before, after] = [documentIn(body), given.get(id)!].map((each) => comparable(each, this.fields));
         const isSame = isDeepStrictEqual(before, after);
         this.counts.added--;
         this.counts[isSame ? 'unchanged' : 'changed']++;
