@@ -79,6 +79,9 @@ test('damaged vectors and a damaged index are named, and rebuilt', async () => {
 });
 
 test('a release whose checkpoint is damaged is named, and never goes live', async () => {
+  // The first release was live a moment ago, so the server may still have it loaded.
+  await server.stop();
+  server = await home.serve();
   const [first] = await server.api.releases.list.query({ collection });
   damage(first.spec.encoder.files['model.safetensors']);
   await expect(home.run('rollback', collection)).rejects.toThrow(/Artifact \w+ is damaged/);
