@@ -8,10 +8,10 @@ let [up, api, report] = [];
 
 beforeAll(async () => {
   up = home.spawn('up', '--sample', '--port', '0');
-  await vi.waitFor(() => expect(up.output.stdout).toContain('listening'), { timeout: 230_000, interval: 500 });
+  await vi.waitFor(() => expect(up.output.stdout).toContain('listening'), { timeout: 890_000, interval: 500 });
   api = clientOf(/http:\/\/[^/]+/.exec(up.output.stdout)[0], home.key);
   report = (await home.json('releases', collection)).releases[1].report;
-});
+}, 900_000);
 afterAll(() => up.stop());
 
 test('the sample is tuned with a pretrained model, and its release beats what it replaces', () => {

@@ -12,7 +12,8 @@ import { importPlan } from './import';
 import { printReport } from './report';
 import { tune } from './tune';
 
-const SAMPLE = { collection: 'sample', budget: 0.75, batchSize: 16, epochs: 4 };
+/** Its 40 steps take under a minute. The budget is ample, so that a slow or busy machine gets the same encoder. */
+const SAMPLE = { collection: 'sample', budget: 15, batchSize: 16, epochs: 4 };
 
 export interface ServeFlags {
   host: string;
