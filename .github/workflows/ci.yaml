@@ -26,3 +26,5 @@ jobs:
       - run: sudo apt-get update && sudo apt-get install -y pgbouncer
       - run: .ci/run
         shell: bash -el {0}
+      - run: npm run test:package
+        shell: bash -el {0}

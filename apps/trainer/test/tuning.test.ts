@@ -1,11 +1,12 @@
 import { readdirSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Home, plantedNicknames, startRedis } from '@tandem/testing';
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 
 const nicknames = await plantedNicknames();
 const QUICK = { learningRate: 0.003, epochs: 8, batchSize: 16, fieldVectors: true };
-const WAIT = { timeout: 200_000, interval: 50 };
+const WAIT = { timeout: 200_000, interval: 200 };
 
 const ndcg = (metrics) => metrics['ndcg@10'];
 const training = { progress: { step: 'fine-tune', detail: expect.stringMatching(/step \d+/) } };
@@ -27,7 +28,8 @@ describe.each(['PostgreSQL', 'Redis'])('with the queue in %s', (backend) => {
       WAIT,
     );
     await server.api.documents.upsert.mutate({ collection, documents: [{ id: 'late', fields: { text: 'f1 f2 f3' } }] });
-    while ((await search()).release === 1)
+    // The trainer runs at a lower priority, and must get the processor too.
+    for (; (await search()).release === 1; await sleep(50))
       expect((await server.api.runs.get.query({ runId: run.id })).status).not.toBe('failed');
     evaluation = await server.api.evaluate.query({ collection });
   });
